@@ -1,0 +1,26 @@
+import sys
+
+from kinecue_cli.options import Assignments, Jsonl, ModelPath, Paths, settings_from
+from kinecue_cli.output import describe_transition, say
+
+
+def command(model_path: ModelPath, paths: Paths, jsonl: Jsonl = False, assignments: Assignments = None) -> None:
+    """Print what a server would say about recordings."""
+    from kinecue.formats import read_files
+    from kinecue.messages import Transition
+    from kinecue.model import Model
+    from kinecue.recognizer import recognize
+
+    model = Model.load(model_path)
+    if assignments:
+        model = model.adjusted(settings_from(assignments))
+    for people in read_files(*paths):
+        messages = recognize(model, people)
+        if jsonl:
+            sys.stdout.buffer.writelines(f"{message.to_json()}\n".encode() for message in messages)
+            continue
+        transitions = [message for message in messages if isinstance(message, Transition)]
+        for transition in transitions:
+            say(describe_transition(transition))
+        if not transitions:
+            say(f"{people[0].name}: no action in {len(people[0].t)} frames")

@@ -1,0 +1,45 @@
+"""The chain of transitions: the only record of which actions are open. Plain data, so ending them needs no model."""
+
+from dataclasses import dataclass, field
+
+from kinecue.messages import Position, Reason, Transition
+
+
+@dataclass(slots=True)
+class Chain:
+    session: str
+    seq: int = -1
+    """Of the last frame, which is what every new transition carries."""
+    t: float = 0.0
+    open: dict[str, Transition] = field(default_factory=dict)
+    """By body, the transition that began its action."""
+
+    def begin(self, body: str, label: str, confidence: float, position: Position | None) -> Transition:
+        self.open[body] = self._link(body, label, confidence, position, None)
+        return self.open[body]
+
+    def end(self, body: str, reason: Reason, position: Position | None = None) -> list[Transition]:
+        """The end of the body's action, if one is open. Confidence and, by default, position are the start's."""
+        if (start := self.open.get(body)) is None:
+            return []
+        end = self._link(body, None, start.confidence, position or start.position, reason)
+        del self.open[body]
+        return [end]
+
+    def end_all(self, reason: Reason) -> list[Transition]:
+        return [end for body in list(self.open) for end in self.end(body, reason)]
+
+    def _link(
+        self, body: str, to: str | None, confidence: float, position: Position | None, reason: Reason | None
+    ) -> Transition:
+        return Transition(
+            session=self.session,
+            body=body,
+            seq=self.seq,
+            t=self.t,
+            from_=self.open[body].to if body in self.open else None,
+            to=to,
+            confidence=confidence,
+            position=position,
+            reason=reason,
+        )

@@ -1,0 +1,113 @@
+"""What a method is made of: settings, a way to train, a detector for live poses and a judge for finished clips."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from kinecue.arrays import Floats
+from kinecue.errors import SettingError, first_problem
+from kinecue.model_file import ClassForecast, Section
+from kinecue.motion import Motion, TrainingSet
+from kinecue.skeleton import JOINTS
+
+NO_ACTION = -1
+
+Progress = Callable[[str, float], None]
+"""Told the stage of some long work, and the share of that stage that is done."""
+
+Estimate = tuple[int, float, float, int, bool]
+"""A detector's answer to one pose. A plain tuple, because kernels return it.
+
+1. The likeliest class now, or NO_ACTION. It may waver.
+2. The confidence in that, from 0 to 1.
+3. The progress through the action, from 0 to 1, or negative where the method cannot tell.
+4. The class that the detector is committed to, or NO_ACTION.
+5. Whether it committed at this pose. That is a trigger, also if the class is the same as before.
+"""
+
+
+class Detector(Protocol):
+    """Recognises actions one pose at a time. It is shared and never changes: all about a body is in its state."""
+
+    slow: bool
+    """Whether a step can take a millisecond, so that a server should run it in a thread."""
+
+    def start(self) -> Floats:
+        """The state of a body that has just appeared: one flat array, of the same size and type every time."""
+
+    def step(self, state: Floats, pose: Floats, dt: float) -> Estimate:
+        """Update `state` with a pose (20 × 3, float32) seen `dt` seconds after the last. At the first, `dt` is 0."""
+
+    def scores(self, state: Floats) -> tuple[Floats, Floats]:
+        """For each class, its score now and the score that would trigger it, from 0 to 1."""
+
+
+class Verdict(NamedTuple):
+    scores: Floats
+    """For each class, its probability."""
+    nearest: str | None = None
+    """The name of the nearest example, where the method keeps examples."""
+    distance: float | None = None
+
+
+class Judge(Protocol):
+    """Classifies finished clips."""
+
+    def judge(self, clip: Motion) -> Verdict:
+        """The clip has at least three frames, and lasts some time."""
+
+    def describe(self) -> dict[str, JsonValue]:
+        """What a person who inspects the model may like to know."""
+
+
+class Settings(BaseModel):
+    """What `--set` can change. Each method adds its own fields."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    adjustable: ClassVar[tuple[str, ...]] = ()
+    """The settings that can change on a trained model."""
+
+    seed: int = Field(0, ge=0, description="The same seed gives the same model.")
+
+    @classmethod
+    def parse(cls, values: Mapping[str, object]) -> Self:
+        """Values may be text, as they are on a command line."""
+        for key in values:
+            if key.partition(".")[0] not in cls.model_fields:
+                raise SettingError(f"This method has no setting {key!r}. It has {', '.join(cls.model_fields)}.")
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            raise SettingError(f"Bad setting, {first_problem(error)}.") from None
+
+    def joints(self) -> tuple[str, ...]:
+        """The skeleton joints that the method reads."""
+        return JOINTS
+
+    def check_classes(self, classes: tuple[str, ...]) -> None:
+        """Raise SettingError if a setting names a class that is not among these."""
+
+
+OwnSettings = TypeVar("OwnSettings", bound=Settings)
+
+
+class Trained(NamedTuple):
+    sections: dict[str, Section]
+    forecast: tuple[ClassForecast, ...] = ()
+
+
+@dataclass(frozen=True)
+class Method(Generic[OwnSettings]):
+    """A recipe. Training yields only data, so a fresh model and a loaded one are built, and checked, the same way."""
+
+    settings: type[OwnSettings]
+    train: Callable[[TrainingSet, OwnSettings, Progress], Trained]
+    build: Callable[[Mapping[str, Section], OwnSettings, tuple[str, ...]], tuple[Detector, Judge]]
+    """From sections, settings and classes. Raises ModelError if the arrays do not fit together."""
+    fewest_classes: int = 2
+
+
+AnyMethod = Method[Any]

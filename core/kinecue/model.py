@@ -1,0 +1,94 @@
+"""A trained model: its data, and the detector and judge that are built from it."""
+
+import hashlib
+from collections.abc import Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from pydantic import JsonValue
+
+from kinecue import model_file
+from kinecue.classification import Classification, classify
+from kinecue.errors import ModelError, SettingError
+from kinecue.files import write_atomically
+from kinecue.layouts import Layout, as_layout
+from kinecue.method import Settings
+from kinecue.model_file import Manifest, Section, Sections
+from kinecue.recipes import method_named
+from kinecue.recognizer import MAX_BODIES, Recognizer
+from kinecue.recording import Recording
+from kinecue.tracking import Tracker
+
+
+class Model:
+    """Never changes, so any number of recognisers and threads can share one."""
+
+    def __init__(self, manifest: Manifest, sections: Mapping[str, Section]) -> None:
+        method = method_named(manifest.method)
+        self.manifest = manifest
+        self.classes = manifest.classes
+        if not method.fewest_classes <= len(set(self.classes)) == len(self.classes):
+            raise model_file.broken("its classes repeat, or are too few")
+        self.settings: Settings = method.settings.parse(manifest.settings)
+        self.settings.check_classes(self.classes)
+        self._sections = Sections(sections)
+        self.detector, self.judge = method.build(self._sections, self.settings, self.classes)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        try:
+            return cls(*model_file.unpack(data))
+        except SettingError as error:
+            raise ModelError(f"This Kinecue cannot use the model. {error}") from None
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        with Path(path).open("rb") as file:
+            try:
+                return cls.from_bytes(file.read(model_file.MAX_PACKED_BYTES + 1))
+            except ModelError as error:
+                raise ModelError(f"{path}: {error}") from None
+
+    def to_bytes(self) -> bytes:
+        return model_file.pack(self.manifest, self._sections)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        write_atomically(Path(path), self.to_bytes())
+
+    @cached_property
+    def digest(self) -> str:
+        """The SHA-256 of `to_bytes`, in hex."""
+        return hashlib.sha256(self.to_bytes()).hexdigest()
+
+    def describe(self) -> dict[str, JsonValue]:
+        return self.manifest.model_dump(mode="json") | {
+            "joints": list(self.settings.joints()),
+            "adjustable": list(self.settings.adjustable),
+            "details": self.judge.describe(),
+        }
+
+    def adjusted(self, changes: Mapping[str, object]) -> Self:
+        """A copy with other values for settings that need no new training, such as `{"sensitivity": "strict"}`.
+
+        `KEY.CLASS` sets a value for one class. `KEY` sets it for all, and drops their earlier values.
+        """
+        for key in changes:
+            if key.partition(".")[0] not in self.settings.adjustable:
+                allowed = ", ".join(self.settings.adjustable) or "nothing"
+                raise SettingError(f"{key!r} cannot change on a trained {self.manifest.method} model: {allowed} can.")
+        kept = {key: value for key, value in self.manifest.settings.items() if key.partition(".")[0] not in changes}
+        settings = self.settings.parse({**kept, **changes}).model_dump(mode="json")
+        return type(self)(self.manifest.model_copy(update={"settings": settings}), self._sections)
+
+    def tracker(self, layout: str | Layout) -> Tracker:
+        """Raises LayoutError if this layout cannot serve the model."""
+        return Tracker(as_layout(layout), self.settings.joints(), self.manifest.depth)
+
+    def recognizer(self, layout: str | Layout, session: str = "", max_bodies: int = MAX_BODIES) -> Recognizer:
+        return Recognizer(self, layout, session, max_bodies)
+
+    def classify(self, clip: Recording) -> Classification:
+        """Take the whole recording as one finished action."""
+        return classify(self, clip)

@@ -1,0 +1,36 @@
+"""A recogniser's state, as bytes and back. Its chain can be read and ended without a model."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from pydantic import TypeAdapter
+
+from kinecue.chain import Chain
+
+
+class SavedBody(NamedTuple):
+    name: str
+    link: str
+    seen: float
+    muted_until: float | None
+
+
+@dataclass(slots=True)
+class Snapshot:
+    chain: Chain
+    model: str = ""
+    """The digest of the model that `states` belong to. Any other model ignores them."""
+    bodies: list[SavedBody] = field(default_factory=list)
+    states: bytes = b""
+
+    def to_bytes(self) -> bytes:
+        """One line of JSON, then the states."""
+        return b"\n".join((_HEADER.dump_json((self.chain, self.model, self.bodies)), self.states))
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        header, _, states = data.partition(b"\n")
+        return cls(*_HEADER.validate_json(header), states)
+
+
+_HEADER = TypeAdapter(tuple[Chain, str, list[SavedBody]])
