@@ -1,0 +1,242 @@
+"""Everything else that goes over the wire: the WebSocket messages, their codes, and the bodies of REST calls."""
+
+from enum import IntEnum
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, JsonValue, StringConstraints
+
+from kinecue.layouts import MAX_JOINTS, Layout
+from kinecue.messages import MAX_COORDINATE, Label, Position, Transition
+
+MAX_MESSAGE_BYTES = 2**20
+MAX_NAME = 128
+MAX_BODIES_PER_FRAME = 64
+MAX_FOLLOWED_SESSIONS = 1000
+MAX_SEQ = 2**53 - 1  # The largest whole number that JavaScript can count to.
+STREAM_LOST_AFTER_S = 10.0
+STATUS_EVERY_S = 0.5
+
+SessionName = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^\P{Cc}*$")]
+ModelName = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^[^\p{Cc}/]*$")]
+BodyId = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME)]
+Coordinate = Annotated[float, Field(strict=True, ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Seconds = Annotated[float, Field(strict=True, allow_inf_nan=False)]
+Joints = Annotated[list[tuple[Coordinate, Coordinate, Coordinate] | None], Field(max_length=MAX_JOINTS, fail_fast=True)]
+
+ErrorCode = Literal[
+    "bad_frame",
+    "too_many_bodies",
+    "bad_request",
+    "bad_layout",
+    "bad_model",
+    "unknown_model",
+    "not_found",
+    "conflict",
+    "unauthorized",
+    "forbidden",
+    "too_large",
+    "timeout",
+    "busy",
+    "store_unavailable",
+]
+
+
+class CloseCode(IntEnum):
+    DONE = 1000
+    """After `bye`, with everything committed."""
+    TOO_LARGE = 1009
+    RESTARTING = 1012
+    TRY_LATER = 1013
+    """The store is away, or the server is full."""
+    BAD_REQUEST = 4400
+    UNAUTHORIZED = 4401
+    FORBIDDEN = 4403
+    UNKNOWN_MODEL = 4404
+    TAKEN_OVER = 4409
+    NO_GREETING = 4508
+    TOO_SLOW = 4529
+    """The client stopped reading."""
+
+
+def should_reconnect(code: int | None) -> bool:
+    """False for DONE, TOO_LARGE and 4400 to 4499, after which the same request would fail again, or do harm."""
+    return code is None or not (code in (CloseCode.DONE, CloseCode.TOO_LARGE) or 4400 <= code < 4500)
+
+
+class Error(BaseModel):
+    """On a WebSocket, and as the body of every REST answer from 400 up."""
+
+    type: Literal["error"] = "error"
+    code: ErrorCode
+    message: str
+
+
+class Hello(BaseModel):
+    type: Literal["hello"] = "hello"
+    model: ModelName | None = None
+    """Without one, labels are null until the session is given a model. A resumed session keeps the one that it had."""
+    layout: str | Layout
+    """A built-in layout's name, or a layout of your own."""
+    token: str | None = Field(None, repr=False)
+    resume: bool = False
+
+
+class Welcome(BaseModel):
+    type: Literal["welcome"] = "welcome"
+    resumed: bool
+    next_seq: int
+    model: str | None = None
+
+
+class Body(BaseModel):
+    id: BodyId
+    joints: Joints
+    """In the layout's order, units and axes. Null is a joint that is not seen."""
+
+
+class Frame(BaseModel):
+    type: Literal["frame"] = "frame"
+    seq: int = Field(strict=True, ge=0, le=MAX_SEQ)
+    t: Seconds
+    bodies: list[Body] = Field(max_length=MAX_BODIES_PER_FRAME, fail_fast=True)
+
+
+class Saved(BaseModel):
+    """Frames up to `seq` need never be sent again."""
+
+    type: Literal["saved"] = "saved"
+    seq: int
+
+
+class Bye(BaseModel):
+    type: Literal["bye"] = "bye"
+
+
+class Subscribe(BaseModel):
+    type: Literal["subscribe"] = "subscribe"
+    token: str | None = Field(None, repr=False)
+    sessions: list[SessionName] | None = Field(None, max_length=MAX_FOLLOWED_SESSIONS, fail_fast=True)
+    after: str | None = None
+    labels: bool = False
+
+
+class Subscribed(BaseModel):
+    """The answer to `subscribe`. It comes again, not recovered, whenever the store has lost part of the log."""
+
+    type: Literal["subscribed"] = "subscribed"
+    recovered: bool
+    cursor: str
+    open: list[Transition] | None = None
+    """The transitions that began the actions in progress at `cursor`. Left out when recovered."""
+
+
+class Event(Transition):
+    """A transition as subscribers get it."""
+
+    cursor: str
+    replayed: bool
+    age: float
+    """Seconds since the frame was captured."""
+
+
+class BodyStatus(BaseModel):
+    id: str
+    position: Position | None
+    label: str | None
+    progress: float | None
+
+
+class SessionStatus(BaseModel):
+    session: str
+    model: str | None
+    layout: str
+    connected: bool
+    idle: float
+    """Seconds since the last frame came."""
+    bodies: list[BodyStatus]
+
+
+class Status(BaseModel):
+    type: Literal["status"] = "status"
+    cursor: str
+    store_healthy: bool
+    sessions: list[SessionStatus]
+    """The followed sessions that are connected, or were lately. Any other is not streaming."""
+
+
+class Watch(BaseModel):
+    """Asks for one session's live skeletons."""
+
+    type: Literal["watch"] = "watch"
+    token: str | None = Field(None, repr=False)
+
+
+class Watching(BaseModel):
+    type: Literal["watching"] = "watching"
+
+
+class BodyPicture(BodyStatus):
+    joints: Joints
+    """As the producer sent them."""
+    pose: list[Position] | None
+    """The joints of `kinecue.skeleton`, in metres with y up. Null while too little of the body has been seen."""
+    unseen: list[str]
+    confidence: float
+    action: str | None
+    """The action that is open."""
+    scores: list[float]
+    thresholds: list[float]
+
+
+class View(BaseModel):
+    """One frame as the recogniser saw it. A slow viewer skips some."""
+
+    type: Literal["view"] = "view"
+    session: str
+    seq: int
+    t: float
+    model: str | None
+    layout: str | Layout
+    classes: list[str]
+    """What each body's `scores` and `thresholds` stand for."""
+    bodies: list[BodyPicture]
+
+
+ToProducer = Annotated[Welcome | Label | Transition | Saved | Error, Field(discriminator="type")]
+ToSubscriber = Annotated[Subscribed | Event | Label | Status | Error, Field(discriminator="type")]
+ToViewer = Annotated[Watching | View | Error, Field(discriminator="type")]
+
+
+class ModelSummary(BaseModel):
+    name: str
+    digest: str
+    """The SHA-256 of the file."""
+    size: int
+    uploaded: float
+    """Seconds since 1970."""
+    method: str
+    classes: list[str]
+
+
+class ModelDetails(ModelSummary):
+    description: dict[str, JsonValue]
+    """Its settings, examples per class, forecast, joints, and which settings are adjustable."""
+
+
+class Adjustment(BaseModel):
+    settings: dict[str, JsonValue]
+    """Such as `{"sensitivity": "strict"}`, or `{"sensitivity.wave": "strict"}` for one class."""
+
+
+class ModelChoice(BaseModel):
+    model: ModelName | None
+
+
+class Clip(BaseModel):
+    """One finished action of one body."""
+
+    name: SessionName = "clip"
+    layout: str | Layout
+    t: list[Seconds] = Field(min_length=1, fail_fast=True)
+    joints: list[Joints] = Field(fail_fast=True)
+    """One entry for each of `t`."""
