@@ -1,0 +1,61 @@
+"""The live path: update the covariance, find each class's nearest template, decide."""
+
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from kinecue.arrays import Floats
+from kinecue.method import Estimate
+from kinecue.methods.weighted_covariance.decision import AGE, EVIDENCE, HORIZON, decide
+from kinecue.methods.weighted_covariance.descriptor import FEATURES, RATE, observe
+from kinecue.methods.weighted_covariance.settings import CovarianceSettings
+from kinecue.methods.weighted_covariance.space import Space
+from kinecue.model_file import Section, broken
+
+_DWELL_S = {"strict": 0.55, "balanced": 0.35, "eager": 0.2}
+
+
+class CovarianceDetector:
+    def __init__(self, section: Section, settings: CovarianceSettings, classes: int) -> None:
+        self.space = Space.read(section, settings, classes)
+        self.slow = settings.metric != "stein"
+        self._settings = settings
+        self._threshold = float(section.array("threshold", np.float64, 1)[0])
+        if self._threshold <= 0:
+            raise broken("its threshold of movement is not positive")
+        # The deviation needs every class's true distance. The confidence needs only those of the close rivals.
+        self._horizon = np.inf if settings.rule == "boundary" else HORIZON
+        size = settings.dimensions
+        self._window_shape = (max(round(settings.window_s * RATE), 2) if settings.window_s else 0, size)
+        lengths = EVIDENCE + classes, (size + 2) * size, self._window_shape[0] * size, self.space.templates.memory_size
+        edges = pairwise(accumulate(lengths, initial=0))
+        self._decision, self._moments, self._window, self._memory = (slice(*edge) for edge in edges)
+
+    def start(self) -> Floats:
+        return np.zeros(self._memory.stop)
+
+    def step(self, state: Floats, pose: Floats, dt: float) -> Estimate:
+        settings, (neutral, axes, templates) = self._settings, self.space
+        size, decision = len(axes), state[self._decision]
+        feature, covariance, distances = np.empty(FEATURES), np.empty((size, size)), np.empty(templates.classes)
+        weight = observe(
+            pose,
+            decision[AGE] + dt,
+            dt,
+            neutral,
+            axes,
+            settings.eta,
+            settings.frame_weights,
+            settings.ridge,
+            feature,
+            state[self._moments].reshape(size + 2, size),
+            state[self._window].reshape(self._window_shape),
+            covariance,
+        )
+        templates.by_class(covariance, state[self._memory], self._horizon, distances)
+        boundary, dwell_s = settings.rule == "boundary", _DWELL_S[settings.sensitivity]
+        return decide(decision, feature, weight, distances, dt, self._threshold, settings.initial_s, boundary, dwell_s)
+
+    def scores(self, state: Floats) -> tuple[Floats, Floats]:
+        evidence = state[self._decision][EVIDENCE:].copy()
+        return evidence, np.ones_like(evidence)
