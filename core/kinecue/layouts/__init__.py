@@ -1,19 +1,23 @@
 """How each tracker orders, scales and orients its joints. A layout is data: one TOML file in this folder."""
 
+import math
+import re
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from kinecue.arrays import Floats
-from kinecue.errors import LayoutError
+from kinecue.errors import LayoutError, first_problem
 from kinecue.skeleton import JOINTS
 
 MAX_JOINTS = 256
 
+_MAX_FILE_BYTES = 2**20
+_IMAGE_SIZE = re.compile(r"([1-9]\d{0,4})[x:]([1-9]\d{0,4})")
 _FOLDER = Path(__file__).parent
 _Name = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 _Factor = Annotated[float, Field(ge=-1e3, le=1e3)]
@@ -24,7 +28,7 @@ class Layout(BaseModel):
 
     name: _Name
     joints: tuple[_Name, ...] = Field(min_length=1, max_length=MAX_JOINTS)
-    """In the tracker's order. One that bears the name of a joint of `kinecue.skeleton` stands for it."""
+    """In the tracker's order. One that is named like a joint of `kinecue.skeleton` stands for it, unless derived."""
     derived: dict[_Name, dict[_Name, _Factor]] = {}
     """Skeleton joints as weighted sums of the tracker's. The weights add up to 1."""
     scale: tuple[_Factor, _Factor, _Factor] = (1.0, 1.0, 1.0)
@@ -33,11 +37,21 @@ class Layout(BaseModel):
     """Whether the third coordinate is depth."""
     travel: bool = True
     """Whether the coordinates show where the body is, rather than following its hips."""
+    shares: bool = False
+    """Whether x and y are shares of an image's width and height, so that `scale` holds for one shape of image."""
+    third_is_quality: bool = False
+    """Whether the third number of a joint without depth is the tracker's confidence."""
+    min_quality: _Factor = 0.5
+    """A joint of lower quality is unseen. Kinect's inferred joints, of quality 1, count as seen."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if len(set(self.joints)) < len(self.joints):
             raise ValueError("joint names must differ")
+        if not all(self.scale):
+            raise ValueError("scale must not hold a zero")
+        if self.third_is_quality and self.depth:
+            raise ValueError("third_is_quality needs depth = false")
         for joint, weights in self.derived.items():
             if joint not in JOINTS or not weights.keys() <= set(self.joints) or abs(sum(weights.values()) - 1) > 1e-3:
                 raise ValueError(
@@ -53,6 +67,35 @@ class Layout(BaseModel):
                 matrix[row, self.joints.index(source)] = weight
         return matrix
 
+    def tracker_names(self) -> tuple[str, ...]:
+        """The joints as the tracker itself names them, which knows nothing of a mirror."""
+        return _other_side(self.joints) if self.name.count("+mirrored") % 2 else self.joints
+
+    def seen(self, values: Floats) -> Floats:
+        """… × joints × 3 with NaN for the unseen joints, from a tracker's own … × joints × 2, 3 or 4 (with quality)."""
+        joints = np.zeros((*values.shape[:-1], 3))
+        joints[..., : values.shape[-1]] = values[..., :3]
+        x, y, z = np.moveaxis(joints, -1, 0)
+        if not self.depth:
+            z[~np.isfinite(z)] = 1
+        zero = (x == 0) & (y == 0)
+        # In 3D one joint may well be the origin, but not all of them.
+        unseen = ~(np.isfinite(x) & np.isfinite(y) & np.isfinite(z))
+        unseen |= (zero | unseen).all(axis=-1, keepdims=True) if self.depth else zero
+        if values.shape[-1] == 4 or (values.shape[-1] == 3 and self.third_is_quality):
+            unseen |= values[..., -1] < self.min_quality
+        elif self.third_is_quality:
+            z[:] = 1
+        joints[unseen] = np.nan
+        return joints
+
+    def skeleton(self, joints: Floats) -> Floats:
+        """… × 20 × 3 on the skeleton's axes, from … × joints × 3. What is unseen or lacking stays NaN."""
+        matrix = self.matrix()
+        poses: Floats = matrix @ np.nan_to_num(joints) * self.scale * (1, 1, self.depth)
+        poses[(np.isnan(joints[..., 0]) @ (matrix.T != 0)) | ~matrix.any(axis=1)] = np.nan
+        return poses
+
     def check_serves(self, joints: tuple[str, ...], depth: bool) -> None:
         """Refuse a model that needs these joints, or depth, if this layout cannot give them."""
         if lacking := [joint for joint in joints if joint not in self.joints and joint not in self.derived]:
@@ -63,14 +106,76 @@ class Layout(BaseModel):
 
 @cache
 def builtin_layouts() -> dict[str, Layout]:
-    files = sorted(_FOLDER.glob("*.toml"))
-    return {file.stem: Layout(name=file.stem, **tomllib.loads(file.read_text("utf-8"))) for file in files}
+    return {file.stem: _builtin(file.stem) for file in sorted(_FOLDER.glob("*.toml"))}
 
 
 def as_layout(layout: str | Layout) -> Layout:
-    """A built-in layout by its name, or the layout given. Never opens a file, so the name may come from a client."""
+    """A built-in layout by its name, or the layout given. Never opens a file, so the name may come from a client.
+
+    The name may go on with `+mirrored` and with the image's size, as in `mediapipe_image+1280x720+mirrored`.
+    """
     if isinstance(layout, Layout):
         return layout
-    if layout not in builtin_layouts():
+    name, *changes = layout[:65].strip().lower().split("+")
+    if name not in builtin_layouts() or len(layout) > 64:
         raise LayoutError(f"There is no layout {layout[:64]!r}. Choose one of {', '.join(builtin_layouts())}.")
-    return builtin_layouts()[layout]
+    found = builtin_layouts()[name]
+    for change in changes:
+        found = _changed(found, change)
+    return found
+
+
+def load_layout(name_or_path: str) -> Layout:
+    """A built-in layout by its name, or a custom one by the path of its TOML file."""
+    path = Path(name_or_path)
+    if path.suffix.lower() != ".toml":
+        return as_layout(name_or_path)
+    with path.open("rb") as file:
+        data = file.read(_MAX_FILE_BYTES + 1)
+    if len(data) > _MAX_FILE_BYTES:
+        raise LayoutError(f"{path} is over the limit of {_MAX_FILE_BYTES >> 20} MiB for a layout.")
+    try:
+        return _from_fields({"name": path.stem[:64]} | tomllib.loads(data.decode("utf-8-sig")))
+    except ValidationError as error:
+        raise LayoutError(f"{path} is not a layout: {first_problem(error)}.") from None
+    except (ValueError, RecursionError) as error:
+        raise LayoutError(f"{path} is not TOML in UTF-8: {error}.") from None
+
+
+def stored(layout: Layout) -> str | Layout:
+    """What a file or a `hello` must hold to give this layout back: its name if it is built in, else all of it."""
+    try:
+        return layout.name if as_layout(layout.name) == layout else layout
+    except LayoutError:
+        return layout
+
+
+def _builtin(name: str) -> Layout:
+    fields = tomllib.loads((_FOLDER / f"{name}.toml").read_text("utf-8"))
+    return Layout(**(dict(_builtin(fields.pop("like"))) if "like" in fields else {}) | fields | {"name": name})
+
+
+def _from_fields(fields: dict[str, Any]) -> Layout:
+    return Layout(**(dict(as_layout(str(fields.pop("like")))) if "like" in fields else {}) | fields)
+
+
+def _changed(layout: Layout, change: str) -> Layout:
+    x, y, z = layout.scale
+    update: dict[str, object] = {"name": f"{layout.name}+{change}"}
+    if change == "mirrored":
+        # What the tracker takes for a left hand is the right one, and x runs the other way.
+        return layout.model_copy(update=update | {"joints": _other_side(layout.joints), "scale": (-x, y, z)})
+    if (
+        layout.shares
+        and (size := _IMAGE_SIZE.fullmatch(change))
+        and 0.1 <= (aspect := int(size[1]) / int(size[2])) <= 10
+    ):
+        return layout.model_copy(update=update | {"scale": (math.copysign(y * aspect, x), y, z)})
+    sized = " or the image's size, such as +1280x720" if layout.shares else ""
+    raise LayoutError(f"The layout {layout.name} cannot take +{change}, only +mirrored{sized}.")
+
+
+def _other_side(joints: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(
+        re.sub("^(left|right)", lambda side: "left" if side[0] == "right" else "right", name) for name in joints
+    )

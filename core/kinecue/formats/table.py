@@ -1,0 +1,181 @@
+"""Delimited text as trackers, spreadsheets and locales save it, turned into cells and numbers."""
+
+import csv
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+
+from kinecue.arrays import Floats
+from kinecue.formats.source import Source, tidy
+
+_MAX_COLUMNS = 16384
+_SAMPLE_ROWS = 40
+_UNQUOTED = "\x1f"
+_SPACES = re.compile(r"[ \t]+")
+_MISSING = dict.fromkeys(("", "-", "na", "n/a", "#n/a", "<na>", "none", "null", "-nan(ind)"), np.nan)
+_WORDS = _MISSING | {"nottracked": 0.0, "inferred": 1.0, "tracked": 2.0}
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(?![\d\{mark}])") for mark in ".,"}
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def number(cell: str, decimal_mark: str) -> float | None:
+    """The cell's value, NaN if it is empty, or None if it is not a number."""
+    text = "".join(unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "").lower().split())
+    if text in _WORDS:
+        return _WORDS[text]
+    thousands = _OTHER_MARK[decimal_mark]
+    if grouped := _GROUPED[thousands].match(text):
+        text = grouped[0].replace(thousands, "") + text[grouped.end() :]
+    try:
+        return None if thousands in text or "_" in text else float(text.replace(decimal_mark, "."))
+    except ValueError:
+        return None
+
+
+def is_number(cell: str) -> bool:
+    return number(cell, ".") is not None or number(cell, ",") is not None
+
+
+class Table:
+    """Rows of equal width. Blank rows, comments and whatever stands above the first wide row are left out."""
+
+    def __init__(self, source: Source, fewest_columns: int) -> None:
+        self._source = source
+        kept = [(line, row) for line, row in enumerate(source.lines, 1) if row.strip(' \t,;|"') and row[0] != "#"]
+        if not kept:
+            raise source.error("is empty. Export it again, or remove it.")
+        self._separator = _separator([row for _, row in kept[len(kept) // 2 :][:3]])
+        if self._separator == " ":
+            kept = [(line, _single_spaced(row)) for line, row in kept]
+        self._locale_of_commas = self._separator == ";"
+        if b'"' in source.data:
+            kept = self._unquoted(kept)
+        start = next((index for index, (_, row) in enumerate(kept) if self._is_wide(row, fewest_columns)), None)
+        if start is None:
+            raise source.error(f"has no row of {fewest_columns} or more columns. It needs one row for each frame.")
+        kept = [(line, row) for line, row in kept[start:] if not row.startswith("```")]
+        self.lines, self._rows = [line for line, _ in kept], [row for _, row in kept]
+        self.width = self._even_width()
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def row(self, index: int) -> list[str]:
+        return [cell.strip() for cell in self._rows[index].split(self._separator)]
+
+    def pop(self) -> list[str]:
+        """Take the first row out."""
+        cells = self.row(0)
+        del self._rows[0], self.lines[0]
+        return cells
+
+    def sample(self) -> list[list[str]]:
+        """Some rows from all over the table."""
+        return [self.row(index) for index in range(0, len(self), len(self) // _SAMPLE_ROWS + 1)]
+
+    def texts(self, column: int) -> list[str]:
+        cells = [row.split(self._separator, column + 1)[column] for row in self._rows]
+        # Spreadsheets put an apostrophe before text that would otherwise be taken for a formula.
+        tidied = {cell: re.sub(r"^'(?=['=+@-])", "", tidy(cell)) for cell in set(cells)}
+        return [tidied[cell] for cell in cells]
+
+    def numbers(self, columns: Sequence[int]) -> Floats:
+        """Rows × columns, with NaN for empty cells."""
+        mark, separator = self._decimal_mark(columns), self._separator
+        # A point among decimal commas is made unreadable, so that `number` gets to judge it.
+        rows = self._rows if mark == "." else [row.replace(".", "?").replace(",", ".") for row in self._rows]
+        gap, filled = separator * 2, f"{separator}nan{separator}"
+        rows = [row.replace(gap, filled).replace(gap, filled) if gap in row else row for row in rows]
+        rows = [f"{row}nan" if row[-1] == separator else row for row in rows]
+        try:
+            return np.loadtxt(rows, delimiter=separator, usecols=columns, comments=None, ndmin=2)
+        except ValueError:
+            return np.array([self._careful_row(index, columns, mark) for index in range(len(rows))])
+
+    def _careful_row(self, index: int, columns: Sequence[int], mark: str) -> Floats:
+        cells, values = self.row(index), np.empty(len(columns))
+        for place, column in enumerate(columns):
+            if (value := number(cells[column], mark)) is None:
+                problem = f"{cells[column][:40]!r} in column {column + 1} is not a number like -1{mark}25."
+                raise self._source.error(f"{problem} Correct it, or empty the cell.", self.lines[index])
+            values[place] = value
+        return values
+
+    def _decimal_mark(self, columns: Sequence[int]) -> str:
+        """The mark that some number can only have as its decimal mark. 1,234 alone could be read in two ways."""
+        if self._separator == ",":
+            return "."
+        doubtful = None
+        for index in range(len(self)):
+            cells = self.row(index)
+            for cell in (cells[column] for column in columns if "," in cells[column] or "." in cells[column]):
+                marks = [mark for mark in ".," if number(cell, mark) is not None]
+                if len(marks) == 1:
+                    return marks[0]
+                if marks and ("," in cell or self._locale_of_commas):
+                    doubtful = doubtful or (cell, self.lines[index])
+        if doubtful:
+            problem = f"{doubtful[0]!r} may hold a decimal mark or a thousands separator."
+            raise self._source.error(f"{problem} Save the numbers without thousands separators.", doubtful[1])
+        return "."
+
+    def _unquoted(self, kept: list[tuple[int, str]]) -> list[tuple[int, str]]:
+        reader = csv.reader(
+            (f"{row} " if row.count('"') % 2 else row for _, row in kept),
+            delimiter=self._separator,
+            skipinitialspace=True,
+        )
+        self._separator = _UNQUOTED
+        rows, start = [], 0
+        try:
+            for cells in reader:
+                rows.append((kept[start][0], _UNQUOTED.join(cells)))
+                start = reader.line_num
+        except csv.Error:
+            raise self._source.error("a quotation mark is never closed.", kept[start][0]) from None
+        return rows
+
+    def _is_wide(self, row: str, fewest: int) -> bool:
+        """A spreadsheet pads a title with empty cells, so those count only in a row that starts with numbers."""
+        cells = [cell for cell in islice(row.split(self._separator, _MAX_COLUMNS), _MAX_COLUMNS) if cell.strip()]
+        return len(cells) >= fewest or (row.count(self._separator) >= fewest - 1 and all(map(is_number, cells)))
+
+    def _even_width(self) -> int:
+        """Separators at the ends of rows may come and go. A row that lacks or adds values is broken."""
+        separator = self._separator
+        counts = [row.count(separator) for row in self._rows]
+        usual = sorted(counts)[(len(counts) - 1) // 2]
+        if usual >= _MAX_COLUMNS:
+            raise self._source.error(f"has more than {_MAX_COLUMNS} columns. It needs one row for each frame.")
+        trailing = all(
+            row.rstrip().endswith(separator) for row, count in zip(self._rows, counts, strict=True) if count == usual
+        )
+        for index, count in enumerate(counts):
+            row = self._rows[index]
+            if count == usual - 1 and trailing:
+                self._rows[index] = row + separator
+            elif count < usual or (count > usual and row.split(separator, usual + 1)[-1].strip(separator + " ")):
+                problem = f"this row has {count + 1} columns, and most have {usual + 1}. Correct it or remove it."
+                raise self._source.error(problem, self.lines[index])
+            elif count > usual:
+                self._rows[index] = separator.join(row.split(separator)[: usual + 1])
+        return usual + 1
+
+
+def _separator(rows: list[str]) -> str:
+    """Commas can be decimal marks, so any other separator that is about as frequent wins."""
+    text = re.sub(r'"[^"]*"', "", " ".join(rows))
+    commas = text.count(",")
+    for separator in ";\t|":
+        if 2 * text.count(separator) > commas and not (
+            separator == "\t" and re.search(r"\d +-?\d+[.,]?\d* +-?\d", text)
+        ):
+            return separator
+    return "," if commas and not re.search(r"\d,\d+ +-?\d+,\d+ +-?\d", text) else " "
+
+
+def _single_spaced(row: str) -> str:
+    return _SPACES.sub(" ", row).strip() if "  " in row or "\t" in row else row.strip()
