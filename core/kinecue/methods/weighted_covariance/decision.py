@@ -14,14 +14,14 @@ HORIZON = 0.3
 """A class that is this much farther than the nearest gets no share of the confidence."""
 
 # Classes are kept one higher than their index, so that all zeros is a fresh state.
-AGE, _LABEL, _ACTION, _DEVIATION, _FALLING, _PEAK, _REST_WEIGHT, _STILL_S, _IDLE_S, _REST = range(10)
+AGE, LINGER_S, _LABEL, _ACTION, _DEVIATION, _FALLING, _PEAK, _REST_WEIGHT, _STILL_S, _REST = range(10)
 _STILL = _REST + FEATURES
 EVIDENCE = _STILL + FEATURES
 """Where the state's last part begins: for each class, the share of a trigger that it has earned."""
 
 _SETTLING_S = 1.0
 _HOLD_S = 1.5
-_LINGER_S = 0.5
+_RESTED_AFTER_S = 0.5
 _RETURNED = 0.35
 _SWITCH = 3.0
 
@@ -101,14 +101,14 @@ def decide(
     """A class triggers once it has been the label, at full confidence, for `dwell_s` of a performance."""
     evidence = state[EVIDENCE:]
     performing = _performing(state, feature, weight, dt, threshold)
-    state[_IDLE_S] = _LINGER_S if performing else max(state[_IDLE_S] - dt, 0.0)
+    state[LINGER_S] = _RESTED_AFTER_S if performing else max(state[LINGER_S] - dt, 0.0)
     state[AGE] += dt
     if not performing:
         evidence[:], state[_ACTION] = 0, 0
     if state[AGE] < initial_s - 1e-6:
         return NO_ACTION, 0.0, -1.0, NO_ACTION, False
     label = choose(state, distances, boundary)
-    if state[_IDLE_S] == 0:
+    if state[LINGER_S] == 0:
         return NO_ACTION, max(1 - departure(feature, state[_REST:_STILL]) / threshold, 0.0), -1.0, NO_ACTION, False
     confidence, fired = confidences(distances)[label], False
     if performing and label + 1 != state[_ACTION]:

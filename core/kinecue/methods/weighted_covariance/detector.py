@@ -6,7 +6,7 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.method import Estimate
-from kinecue.methods.weighted_covariance.decision import AGE, EVIDENCE, HORIZON, decide
+from kinecue.methods.weighted_covariance.decision import AGE, EVIDENCE, HORIZON, LINGER_S, decide
 from kinecue.methods.weighted_covariance.descriptor import FEATURES, RATE, observe
 from kinecue.methods.weighted_covariance.settings import CovarianceSettings
 from kinecue.methods.weighted_covariance.space import Space
@@ -54,7 +54,14 @@ class CovarianceDetector:
         )
         templates.by_class(covariance, state[self._memory], self._horizon, distances)
         boundary, dwell_s = settings.rule == "boundary", _DWELL_S[settings.sensitivity]
-        return decide(decision, feature, weight, distances, dt, self._threshold, settings.initial_s, boundary, dwell_s)
+        active = decision[LINGER_S] > 0
+        estimate = decide(
+            decision, feature, weight, distances, dt, self._threshold, settings.initial_s, boundary, dwell_s
+        )
+        # Frames at rest weigh next to nothing, so without this the last action would colour the next however late.
+        if active and settings.afresh and not decision[LINGER_S]:
+            state[self._moments] = 0
+        return estimate
 
     def scores(self, state: Floats) -> tuple[Floats, Floats]:
         evidence = state[self._decision][EVIDENCE:].copy()

@@ -17,6 +17,7 @@ class CovarianceSettings(Settings):
 
     eta: float = Field(0.95, gt=0, le=1, description="What is left of a frame's weight after 1/30 s. 1 never forgets.")
     frame_weights: bool = Field(True, description="Whether poses far from the neutral one count for more.")
+    afresh: bool = Field(True, description="Whether the covariance starts afresh when the body comes to rest.")
     window_s: float = Field(0, ge=0, le=4, description="If not 0, a plain sliding window replaces both weights.")
     ridge: float = Field(0.003, ge=1e-4, le=1, description="What is added to each variance.")
     projection: Literal["learned", "pca"] = "learned"

@@ -16,6 +16,7 @@ from kinecue.motion import Motion, TrainingSet
 
 _VIEWS = 8  # The most partial templates of one example.
 _EARLIEST = 0.15
+_AFTER_REST = 0.4  # The share of partial templates that follow rest, and not another action.
 _LEAST_THRESHOLD = 0.15  # trunk units; above a tracker's jitter
 _THRESHOLD_SHARE = 0.3
 
@@ -40,10 +41,11 @@ def train(data: TrainingSet, settings: CovarianceSettings, progress: Progress) -
         sources = _sample(labels, settings.templates, _VIEWS, rng)
         # Steps of the golden ratio spread the views of each example, and of each class, evenly over the action.
         shares = _EARLIEST + (1 - _EARLIEST) * (np.arange(len(sources)) * 0.618034 % 1)
-        views = [
-            _under_way(clips[rng.integers(len(clips))], clips[index], share, neutral, settings)
-            for index, share in zip(sources, shares, strict=True)
-        ]
+        views = []
+        for index, share in zip(sources, shares, strict=True):
+            rested = settings.afresh and rng.random() < _AFTER_REST
+            before = clips[index].cut(0, 1) if rested else clips[rng.integers(len(clips))]
+            views.append(_under_way(before, clips[index], share, neutral, settings))
         detector = project(np.array(views), sources, "Learning actions under way")
     threshold = np.array([_movement_threshold(clips, labels)])
     return Trained(
