@@ -30,6 +30,10 @@ class TrainingError(KinecueError):
     """The recordings cannot teach a model."""
 
 
+class EvaluationError(KinecueError):
+    """The recordings cannot be tested in the way that was asked."""
+
+
 class FrameError(KinecueError):
     """A frame was refused, and changed nothing."""
 
