@@ -18,6 +18,7 @@ from kinecue.recording import Recording
 
 __all__ = [
     "ENCODERS",
+    "READABLE",
     "ReadOptions",
     "find_files",
     "read_bytes",
@@ -33,6 +34,7 @@ _READERS: dict[str, Callable[[Source], list[Recording]]] = {
     **dict.fromkeys((".jsonl", ".ndjson"), read_jsonl),
     ".skeleton": read_ntu,
 }
+READABLE = tuple(_READERS)
 ENCODERS: dict[str, Callable[[Sequence[Recording]], bytes]] = {
     ".npz": encode_npz,
     ".csv": encode_csv,
@@ -54,7 +56,7 @@ def read_recordings(*paths: str | PathLike[str], options: ReadOptions = _DEFAULT
 
 def find_files(*paths: str | PathLike[str]) -> list[Found]:
     """With `read_found`, for a caller that goes on after a broken file."""
-    return find([Path(path) for path in paths], _READERS)
+    return find([Path(path) for path in paths], READABLE)
 
 
 def read_found(file: Found, options: ReadOptions) -> list[Recording]:
@@ -81,7 +83,7 @@ def write_recordings(path: str | PathLike[str], people: Sequence[Recording], ove
 
 def _read(source: Source, folder: str | None) -> list[Recording]:
     if not (read := _READERS.get(source.path.suffix.lower())):
-        raise source.error(f"is in no format that can be read. Save it as one of {', '.join(_READERS)}.")
+        raise source.error(f"is in no format that can be read. Save it as one of {', '.join(READABLE)}.")
     if native := read_native(source):
         return [native]
     people = read(source)

@@ -89,8 +89,9 @@ class Source:
     def layout_needed(self, contents: str, fitting: Sequence[str]) -> RecordingError:
         if not fitting:
             return self.error(f"has {contents}, which fits no built-in layout. Give a layout's file with --layout.")
+        names = " and ".join(filter(None, (", ".join(fitting[:-1]), fitting[-1])))
         advice = "Choose one with --layout" if fitting[1:] else f"If that is its order, give --layout {fitting[0]}"
-        return self.error(f"has {contents}, which fits {' and '.join(fitting)}. {advice}.")
+        return self.error(f"has {contents}, which fits {names}. {advice}.")
 
     def counted_seconds(self, frames: Floats | Integers, problem: str = "has no time stamps") -> Floats:
         if self.options.fps is None:
@@ -122,7 +123,7 @@ class Source:
     def people(
         self, layout: Layout, t: Floats, values: Floats, frames: Integers, bodies: Sequence[str], lines: Sequence[int]
     ) -> list[Recording]:
-        """A recording for each body, from sightings: their values as `Layout.seen` takes them, frames, ids and lines."""
+        """A recording for each body, from sightings: their values (see `Layout.seen`), frames, ids and lines."""
         joints = layout.seen(values)
         if (wild := np.abs(joints) > MAX_COORDINATE).any():
             line = lines[wild.any(axis=(1, 2)).argmax()]

@@ -1,0 +1,121 @@
+import json
+import logging
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from kinecue.errors import RecordingError, SettingError
+from kinecue_cli.options import Jsonl, with_reading
+from kinecue_cli.output import print_table, printable, say
+
+if TYPE_CHECKING:
+    from kinecue.formats import ReadOptions
+
+_log = logging.getLogger(__name__)
+
+
+@with_reading
+def command(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Models, recordings, or folders of those.")],
+    reading: "ReadOptions",
+    jsonl: Jsonl = False,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="PICTURE", help="Draw one recording to a .png, .svg or .pdf file.")
+    ] = None,
+) -> None:
+    """Describe recordings or a model."""
+    from kinecue.formats import READABLE, find_files, read_found
+    from kinecue.summary import summarize
+
+    models = [path for path in paths if path.is_file() and path.suffix.lower() not in READABLE]
+    files = find_files(*(path for path in paths if path not in models))
+    if draw and len(files) != 1:
+        raise SettingError(f"--draw takes one recording, but got {len(files)}.")
+    for path in models:
+        _show_model(path, jsonl)
+    summaries, failed = [], False
+    for file in files:
+        try:
+            people = read_found(file._replace(folder=None), reading)
+        except RecordingError as error:
+            _log.error("%s", printable(str(error)))
+            failed = True
+            continue
+        summaries += [summarize(person) | {"folder": file.folder} for person in people]
+        if draw:
+            from kinecue_cli.drawing import draw_recording
+
+            draw_recording(people, draw)
+    _show_recordings(summaries, jsonl)
+    if failed:
+        raise typer.Exit(1)
+
+
+def _show_model(path: Path, jsonl: bool) -> None:
+    from kinecue.errors import LayoutError
+    from kinecue.layouts import builtin_layouts
+    from kinecue.model import Model
+
+    model, layouts = Model.load(path), []
+    for name, layout in builtin_layouts().items():
+        try:
+            layout.check_serves(model.settings.joints(), model.manifest.depth)
+        except LayoutError:
+            continue
+        layouts.append(name)
+    facts = model.describe() | {"digest": model.digest, "layouts": layouts}
+    if jsonl:
+        print(json.dumps(facts))
+        return
+    say(f"{path}: a {model.manifest.method} model of {len(model.classes)} classes")
+    forecast = {row.label: (f"{row.found} of {row.tried}", row.false_triggers) for row in model.manifest.forecast}
+    print_table(
+        ["class", "examples", *(["held back and found", "false triggers"] if forecast else [])],
+        [(label, count, *forecast.get(label, ())) for label, count in model.manifest.examples.items()],
+    )
+    for key in ("layouts", "joints", "settings", "adjustable", "details", "digest"):
+        if facts[key]:
+            say(f"{key}: {_plain(facts[key])}")
+
+
+def _show_recordings(summaries: list[dict[str, Any]], jsonl: bool) -> None:
+    if jsonl:
+        for summary in summaries:
+            print(json.dumps(summary))
+    elif len(summaries) == 1:
+        for key, value in (summaries[0] | {"actions": _actions(summaries[0]), "folder": None}).items():
+            if value not in (None, {}, []):
+                say(f"{key}: {_plain(value)}")
+    elif summaries:
+        varied = [key for key in ("body", "layout", "subject") if len({row[key] for row in summaries}) > 1]
+        keys = ["name", *varied, "seconds", "rate"]
+        print_table([*keys, "actions"], [[*(row[key] or "" for key in keys), _actions(row)] for row in summaries])
+        totals = sum((Counter(_classes(row)) for row in summaries), Counter[str]())
+        layouts = sorted({row["layout"] for row in summaries})
+        say(f"{len(summaries)} recordings in {_plain(layouts)}. Examples: {_plain(dict(sorted(totals.items()))) or 0}")
+        for row in summaries:
+            for doubt in row["doubts"]:
+                say(f"{row['name']}: {doubt}")
+
+
+def _classes(summary: dict[str, Any]) -> dict[str, int]:
+    """As training would count them."""
+    from kinecue.formats.source import labelled
+
+    if summary["actions"] is None and summary["folder"]:
+        return {span.label: 1 for span in labelled([(0, 1, summary["folder"])])}
+    return summary["actions"] or {}
+
+
+def _actions(summary: dict[str, Any]) -> str:
+    if summary["actions"] is None:
+        return f"no labels, in the folder {summary['folder']}" if summary["folder"] else "no labels"
+    return _plain(summary["actions"]) or "no action"
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={json.dumps(item, ensure_ascii=False)}" for key, item in value.items())
+    return ", ".join(value) if isinstance(value, list) else str(value)

@@ -1,0 +1,70 @@
+"""Azure Kinect, through pykinect-azure."""
+
+import io
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, redirect_stdout
+
+import pykinect_azure as pykinect
+from pykinect_azure.k4a._k4a import k4a_capture_release
+
+from kinecue.layouts import as_layout
+from kinecue_client.capture.sensor import PATIENCE_MS, Frame, Frames, SensorError
+
+_INSTALL = "Install the Azure Kinect Sensor SDK 1.4 and the Body Tracking SDK 1.1."
+_CONNECT = "Check its power supply and its USB 3 port, and close other programs that use it."
+_POSITION_AND_CONFIDENCE = [0, 1, 2, 7]  # Between them is an orientation.
+
+
+def frames(index: int) -> Frames:
+    with ExitStack() as cleanup:
+        with _failures(_INSTALL):
+            pykinect.initialize_libraries(track_body=True)
+        with _failures(_CONNECT):
+            device = pykinect.Device(index)
+            cleanup.callback(device.close)
+            device.start(_depth_only())
+        with _failures(_INSTALL):
+            tracker = pykinect.start_body_tracker()
+            cleanup.callback(_destroy, tracker)
+        while True:
+            with _failures(_CONNECT):
+                frame = _next_frame(device, tracker)
+            yield frame
+
+
+@contextmanager
+def _failures(advice: str) -> Iterator[None]:
+    """The binding reports a failure by printing it and ending the process."""
+    with redirect_stdout(io.StringIO()) as printed:
+        try:
+            yield
+        except (SystemExit, OSError) as error:
+            cause = printed.getvalue().strip().rstrip("!.") or error
+            raise SensorError(f"The Azure Kinect cannot be read ({cause}). {advice}") from None
+
+
+def _depth_only() -> pykinect.Configuration:
+    configuration = pykinect.Configuration()
+    configuration.color_resolution = pykinect.K4A_COLOR_RESOLUTION_OFF
+    configuration.depth_mode = pykinect.K4A_DEPTH_MODE_NFOV_UNBINNED
+    return configuration
+
+
+def _next_frame(device: pykinect.Device, tracker: pykinect.Tracker) -> Frame:
+    # `Device.update` keeps its capture on the class, and after a lost device would release that a second time.
+    capture = device.get_capture(PATIENCE_MS)
+    try:
+        tracker.enqueue_capture(capture)
+    finally:
+        k4a_capture_release(capture)
+    result, layout = tracker.pop_result(), as_layout("azure_kinect")
+    bodies = {
+        str(body.handle().id): layout.seen(body.numpy()[:, _POSITION_AND_CONFIDENCE]) for body in result.get_bodies()
+    }
+    return Frame(result.get_device_timestamp_usec() / 1e6, bodies)
+
+
+def _destroy(tracker: pykinect.Tracker) -> None:
+    if tracker.frame:
+        tracker.frame.reset()
+    tracker.destroy()
