@@ -1,4 +1,4 @@
-"""From class distances to a label (section 3.2.2) and, beyond the paper, to "no action" and one trigger per performance.
+"""From class distances to a label (section 3.2.2) and, beyond the paper, to "no action" and to triggers.
 
 A performance is an excursion from the body's own resting pose. It ends when the body is back, or has kept still.
 """

@@ -139,7 +139,7 @@ def _search(
     horizon: float,
     distances: Floats,
 ) -> None:
-    """The memory is a lower bound per template, an upper bound per class, the last covariance, and whether it is set."""
+    """The memory is a lower bound per template, an upper bound per class, the last covariance, and if that is set."""
     count, classes = len(labels), len(distances)
     lower, upper = memory[:count], memory[count : count + classes]
     last = memory[count + classes : -1].reshape(covariance.shape)

@@ -1,0 +1,76 @@
+"""What to evaluate, and how."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from kinecue.errors import EvaluationError, first_problem
+from kinecue.method import Progress
+from kinecue.model import Model
+from kinecue.recipes import DEFAULT_METHOD, method_named
+from kinecue.recording import Recording
+from kinecue.training import train
+
+Material = Literal["clips", "recorded", "stitched", "idle", "disturbed"]
+
+
+class Plan(BaseModel):
+    """Without `folds`, `leave_one_out` or `examples`, the odd subjects teach and the even ones are tested."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    on: tuple[Material, ...] = Field(("clips", "recorded", "stitched", "idle"), min_length=1)
+    subjects: tuple[str, ...] = ()
+    """Only these take part: their names, or just `odd` or `even`."""
+    folds: int | None = Field(None, ge=2)
+    leave_one_out: bool = False
+    examples: int | None = Field(None, ge=1)
+    """Each subject teaches with this many of their own first examples of each class, and is tested on the rest."""
+    classes: tuple[str, ...] = ()
+    untaught: tuple[str, ...] = ()
+    """Classes that are kept out of training, to count how often they trigger."""
+    observed: tuple[Annotated[float, Field(gt=0, le=1)], ...] = ()
+    """Clips are also judged by each of these leading shares. Training always sees them whole."""
+    tradeoff: bool = False
+    """Whether to stream again at each sensitivity."""
+    seed: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.splits > 1:
+            raise ValueError("choose only one of --folds, --leave-one-out and --examples")
+        return self
+
+    @property
+    def splits(self) -> int:
+        return sum(map(bool, (self.folds, self.leave_one_out, self.examples)))
+
+    @classmethod
+    def parse(cls, **values: object) -> Self:
+        """Values that are None keep their defaults."""
+        try:
+            return cls.model_validate({key: value for key, value in values.items() if value is not None})
+        except ValidationError as error:
+            raise EvaluationError(f"Bad option, {first_problem(error)}.") from None
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A method with its settings, to be trained anew for each group of people."""
+
+    method: str = DEFAULT_METHOD
+    settings: Mapping[str, object] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        method_named(self.method).settings.parse(self.settings)
+
+    def trained(self, recordings: list[Recording], earlier: dict[str, Model], progress: Progress) -> Model:
+        """Candidates that differ only in adjustable settings share one training, which is kept in `earlier`."""
+        adjustable = method_named(self.method).settings.adjustable
+        changes = {key: value for key, value in self.settings.items() if key.partition(".")[0] in adjustable}
+        fixed = {key: value for key, value in sorted(self.settings.items()) if key not in changes}
+        if (key := repr((self.method, fixed))) not in earlier:
+            earlier[key] = train(recordings, self.method, fixed, progress)
+        return earlier[key].adjusted(changes) if changes else earlier[key]

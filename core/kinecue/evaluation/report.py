@@ -1,0 +1,107 @@
+"""The results as one HTML page that needs no other file, no network and no script."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from importlib.resources import files
+from xml.etree.ElementTree import Element, tostring
+
+from kinecue.evaluation import charts, tables
+from kinecue.evaluation.answers import Run
+from kinecue.evaluation.charts import Point
+from kinecue.evaluation.figures import SHARES
+from kinecue.evaluation.markup import tag
+from kinecue.evaluation.study import WHOLE, Result
+
+CLIP_SHARES = (0.2, 0.4, 0.6, 0.8)
+"""What a plan should observe, beside whole clips, for the curve of accuracy."""
+
+_TITLE = "Kinecue evaluation"
+_SHOWN = 8  # timelines; the others are folded away
+_GLOSSARY = (
+    "Latency, miss and error judge each frame's label, in percent: the share of an action that passes before its label "
+    "appears, the actions whose label never does, and the frames of the others that carry another label or none. "
+    "F1, precision and recall judge the triggers. Delay is the percentage of an action that has passed at its trigger."
+)
+
+
+def html_report(results: Sequence[Result], caption: str = "") -> str:
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="viewport", content="width=device-width"),
+        tag("meta", http_equiv="Content-Security-Policy", content="default-src 'none'; style-src 'unsafe-inline'"),
+        tag("title", _TITLE),
+        tag("style", files(__package__).joinpath("report.css").read_text("utf-8")),
+    )
+    palette = charts.colours(result.name for result in results)
+    body = tag(
+        "body",
+        tag("h1", _TITLE),
+        tag("p", caption),
+        tag("div", *map(_table, tables.summary(results)), class_="row"),
+        tag("p", _GLOSSARY if results[0].streams else "", class_="note"),
+        tag("div", *_curves(results, palette), class_="row curves"),
+        charts.legend(palette),
+        *(section for result in results for section in _sections(result, unfolded=result is results[0])),
+    )
+    return "<!doctype html>\n" + tostring(tag("html", head, body, lang="en"), "unicode", method="html")
+
+
+def _table(table: tables.Table) -> Element:
+    rows = (tag("tr", *(tag("td", cell) for cell in row)) for row in table.rows)
+    headings = tag("tr", *(tag("th", heading) for heading in table.headings))
+    return tag("figure", tag("h3", table.title), tag("table", headings, *rows))
+
+
+def _curves(results: Sequence[Result], palette: Mapping[str, str]) -> Iterator[Element]:
+    seen = "share of the action seen, %"
+    if results[0].clips:
+        lines = {r.name: [Point(100 * share, own.accuracy or 0) for share, own in r.clips.items()] for r in results}
+        yield charts.curves("Accuracy on unfinished clips", seen, "right answers, %", lines, palette)
+    if kind := next((kind for kind in WHOLE if kind in results[0].streams), None):
+        lines = {
+            r.name: [Point(100 * x, y or 0) for x, y in zip(SHARES, r.streams[kind].accuracy_by_share, strict=True)]
+            for r in results
+        }
+        yield charts.curves(f"Accuracy of the live label, {kind}", seen, "right labels, %", lines, palette)
+    lines = {
+        result.name: [
+            Point(own.delay, 100 * own.precision, sensitivity)
+            for sensitivity, own in result.tradeoff.items()
+            if own.delay is not None and own.precision is not None
+        ]
+        for result in results
+    }
+    if any(lines.values()):
+        yield charts.curves("Early against sure", "delay of the trigger, %", "right triggers, %", lines, palette)
+
+
+def _sections(result: Result, unfolded: bool) -> Iterator[Element]:
+    runs = [result.runs[kind] for kind in WHOLE if kind in result.runs]
+    for index, (title, figures) in enumerate(tables.main_tests(result).items()):
+        parts = [charts.confusion(figures), _table(tables.by_class("By class", figures))]
+        parts += [_table(tables.mistakes(figures))] if figures.worst else []
+        section = tag("details", tag("summary", tag("h2", f"{result.name}: {title.lower()}")))
+        section.append(tag("div", *parts, class_="row"))
+        if index < len(runs):
+            section.extend(_timelines(runs[index]))
+        if unfolded:
+            section.set("open", "")
+        yield section
+
+
+def _timelines(runs: list[Run]) -> Iterator[Element]:
+    said = {label for run in runs for label in (*run.labels.tolist(), *(trigger.label for trigger in run.triggers))}
+    palette = charts.colours(sorted((said - {None}) | {span.label for run in runs for span in run.spans}))
+    rows = []
+    for run in runs:
+        right = sum(trigger.claim is not None for trigger in run.triggers)
+        false = len(run.triggers) - right
+        caption = f"{run.name}: {run.t[-1]:.0f} s, {right} of {len(run.spans)} triggered, {false} false"
+        picture = tag("div", tag("p", caption), charts.timeline(run, palette), class_="timeline")
+        rows.append((right - len(run.spans) - false, picture))
+    pictures = [picture for _, picture in sorted(rows, key=lambda row: row[0])]
+    yield tag("h3", "Timelines, the most mistakes first: ▲ is a right trigger and ✕ a false one")
+    yield charts.legend(palette)
+    yield from pictures[:_SHOWN]
+    if others := pictures[_SHOWN:]:
+        yield tag("details", tag("summary", f"{len(others)} more"), *others)

@@ -1,0 +1,96 @@
+"""The figures as tables of text, for the terminal and the report alike."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from kinecue.evaluation.figures import Figures, StreamFigures
+from kinecue.evaluation.study import WHOLE, Result
+
+NO_ACTION = "(none)"
+
+_APART = ("idle", "untaught")
+_TITLES = {"recorded": "Streams as recorded", "stitched": "Stitched streams"}
+_LABEL_HEADINGS = ["latency", "miss", "error"]
+_TRIGGER_HEADINGS = ["F1", "precision", "recall", "delay", "false/min"]
+
+
+class Table(NamedTuple):
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def number(value: float | None, digits: int = 1) -> str:
+    return "–" if value is None else f"{value:.{digits}f}"
+
+
+def summary(results: Sequence[Result]) -> Iterator[Table]:
+    """The candidates side by side, a table for each kind of test that they had."""
+    first = results[0]
+    if first.clips:
+        yield Table(
+            f"Clips: {first.clips[1].actions:,} actions, accuracy in % by the share observed",
+            ["", *(f"{share * 100:g}%" for share in first.clips)],
+            [[result.name, *(number(own.accuracy) for own in result.clips.values())] for result in results],
+        )
+    for kind in WHOLE:
+        if figures := first.streams.get(kind):
+            size = f"{figures.actions:,} actions in {figures.minutes:.1f} minutes"
+            rows = [[result.name, *_trigger_cells(result.streams[kind])] for result in results]
+            yield Table(f"{_TITLES[kind]}, triggers: {size}", ["", *_TRIGGER_HEADINGS], rows)
+            rows = [[result.name, *_label_cells(result.streams[kind])] for result in results]
+            yield Table(f"{_TITLES[kind]}, labels", ["", *_LABEL_HEADINGS], rows)
+    if figures := first.streams.get("idle"):
+        rows = [[result.name, number(result.streams["idle"].false_per_min, 2)] for result in results]
+        yield Table(f"Idle: {figures.minutes:.1f} minutes", ["", "false/min"], rows)
+    if figures := first.streams.get("untaught"):
+        rows = [[result.name, number(result.streams["untaught"].triggers_per_action, 2)] for result in results]
+        yield Table(f"Untaught classes: {figures.actions:,} actions", ["", "triggers per action"], rows)
+    if kinds := [kind for kind in first.streams if kind not in WHOLE + _APART]:
+        rows = [[kind, *(number(result.streams[kind].f1, 3) for result in results)] for kind in kinds]
+        yield Table("Disturbed copies: F1", ["", *(result.name for result in results)], rows)
+    if rows := [[f"{r.name}, {dial}", *_trigger_cells(own)] for r in results for dial, own in r.tradeoff.items()]:
+        yield Table("By sensitivity", ["", *_TRIGGER_HEADINGS], rows)
+    if rows := [[result.name, number(result.train_s)] for result in results if result.train_s is not None]:
+        yield Table("Longest training", ["", "seconds"], rows)
+
+
+def main_tests(result: Result) -> dict[str, Figures]:
+    """By title, the tests that are worth a look class by class."""
+    tests: dict[str, Figures] = {_TITLES[kind]: result.streams[kind] for kind in WHOLE if kind in result.streams}
+    return tests | ({"Clips": result.clips[1]} if result.clips else {})
+
+
+def by_class(title: str, figures: Figures) -> Table:
+    rows = [
+        [label, str(own.actions), *(number(value, 3) for value in (own.precision, own.recall, own.f1))]
+        for label, own in figures.classes.items()
+    ]
+    return Table(title, ["class", "actions", "precision", "recall", "F1"], rows)
+
+
+def mistakes(figures: Figures) -> Table:
+    rows = [
+        [
+            mistake.recording,
+            number(mistake.t) if isinstance(figures, StreamFigures) else "",
+            mistake.truth or NO_ACTION,
+            mistake.answer or NO_ACTION,
+            number(mistake.confidence if mistake.answer else None, 2),
+        ]
+        for mistake in figures.worst
+    ]
+    seconds = "at second" if isinstance(figures, StreamFigures) else ""
+    return Table("Worst mistakes", ["recording", seconds, "truth", "answer", "confidence"], rows)
+
+
+def _label_cells(figures: StreamFigures) -> list[str]:
+    return [number(value) for value in (figures.latency, figures.miss, figures.error)]
+
+
+def _trigger_cells(figures: StreamFigures) -> list[str]:
+    return [
+        *(number(value, 3) for value in (figures.f1, figures.precision, figures.recall)),
+        number(figures.delay),
+        number(figures.false_per_min, 2),
+    ]
