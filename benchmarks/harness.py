@@ -47,9 +47,8 @@ def duration(value: float) -> str:
 
 def report(title: str, rows: Iterable[Row]) -> None:
     """Print a Markdown table, each row as soon as it is measured."""
-    print(
-        f"\n### {title}\n\n| What | Time | Peak memory | Beside | Its time | Its time ÷ ours |\n|---|---|---|---|---|---|"
-    )
+    print(f"\n### {title}\n")
+    print("| What | Time | Peak memory | Beside | Its time | Its time ÷ ours |\n|---|---|---|---|---|---|")
     for row in rows:
         peak = "" if row.peak is None else f"{row.peak / 2**20:,.1f} MiB"
         beside = " | " if row.theirs is None else f"{duration(row.theirs)} | {row.theirs / row.ours:,.2f}"
