@@ -1,0 +1,124 @@
+"""The training recordings as sketches, cut into takes of the classes and stretches of no action."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from kinecue.arrays import Floats
+from kinecue.methods.multiscale.sketch import AT_EASE, LEFT_ARM, VELOCITY, mirrored, sketch_all
+from kinecue.motion import Motion, TrainingSet, interpolate
+
+FOOTAGE_RATE = 30.0
+"""Above the clock's rate, so that playing a take at another speed does not blur it."""
+APART = 0.28
+"""Two poses differ clearly if a hand, a foot, an elbow, a knee or the chest is this far off, in metres."""
+
+_LONGEST_STRETCH = int(4 * FOOTAGE_RATE)
+_MOST_REST_POSES = 400
+
+
+@dataclass(eq=False)
+class Take:
+    """One performance."""
+
+    sketches: Floats
+    label: int
+    person: str | None
+    gap: Floats | None = None
+    """What lay between it and `following` in its recording."""
+    following: "Take | None" = None
+    pause: int | None = None
+    """The row of a pose away from rest at which a person might stay for any time."""
+    held: bool = False
+    """Whether it ends in a pose that is no rest, and so lasts until that is released."""
+    original: "Take | None" = None
+    """Given if this is the mirror image of another."""
+
+
+@dataclass(eq=False)
+class Footage:
+    takes: list[Take]
+    idle: list[Floats]
+    """Stretches of no action, each a few seconds at most."""
+    rests: Floats
+    """Poses in which people wait."""
+
+
+def landmarks(sketches: Floats) -> Floats:
+    """... × 9 × 3: the chest from the hips, and each limb's middle and tip from its root."""
+    upper, lower = sketches[..., LEFT_ARM:VELOCITY:2, :], sketches[..., LEFT_ARM + 1 : VELOCITY : 2, :]
+    return np.concatenate([sketches[..., :1, :], upper, upper + lower], axis=-2)
+
+
+def distance(first: Floats, second: Floats) -> Floats:
+    """How far the farthest landmark of two sketches is off."""
+    offsets = landmarks(first - second)
+    farthest: Floats = np.sqrt((offsets * offsets).sum(axis=-1).max(axis=-1))
+    return farthest
+
+
+def glide(start: Floats, end: Floats, rows: int) -> Floats:
+    """From one sketch to another, easing in and out. Bones swing forwards rather than shrink through nothing."""
+    share = np.linspace(0, 1, rows, dtype=np.float32)[:, None, None]
+    share = share * share * (3 - 2 * share)
+    path = start + share * (end - start)
+    lengths = [np.linalg.norm(sketch, axis=-1, keepdims=True) for sketch in (start, end, path)]
+    wanted = lengths[0] + share * (lengths[1] - lengths[0])
+    if start[..., 2].any():
+        path[:, LEFT_ARM:VELOCITY, 2:] -= (wanted - lengths[2])[:, LEFT_ARM:VELOCITY]
+    stretched: Floats = path * wanted / np.linalg.norm(path, axis=-1, keepdims=True).clip(1e-6)
+    return stretched
+
+
+def gather(data: TrainingSet, reading: Floats, either_side: frozenset[int]) -> Footage:
+    takes: list[Take] = []
+    idle: list[Floats] = []
+    for motion in data.motions:
+        _cut(motion, data.classes, reading, takes, idle)
+    at_ease = AT_EASE * reading.any(axis=1)[:, None] * np.array([1, 1, data.depth], np.float32)
+    still = [distance(take.sketches, take.sketches[0]).max() < APART / 2 for take in takes]
+    poses = [take.sketches[0] for take, is_still in zip(takes, still, strict=True) if not is_still]
+    poses += [stretch[len(stretch) // 2] for stretch in idle]
+    rests = np.array([at_ease, *poses[:: len(poses) // _MOST_REST_POSES + 1]])
+    rests[:, VELOCITY] = 0
+    for take, is_still in zip(takes, still, strict=True):
+        take.held = bool(distance(rests, take.sketches[-1]).min() > APART)
+        if is_still and take.held:  # A pose alone was shown, so the way into it is made up.
+            nearest = rests[distance(rests, take.sketches[0]).argmin()]
+            take.sketches = np.concatenate([glide(nearest, take.sketches[0], int(FOOTAGE_RATE * 0.7)), take.sketches])
+        take.pause = _pause(take.sketches)
+    takes += [
+        replace(take, sketches=mirrored(take.sketches), gap=None, following=None, original=take)
+        for take in takes
+        if take.label in either_side
+    ]
+    return Footage(takes, idle, rests)
+
+
+def _cut(motion: Motion, classes: tuple[str, ...], reading: Floats, takes: list[Take], idle: list[Floats]) -> None:
+    times = np.arange(motion.t[0], motion.t[-1] + 1e-9, 1 / FOOTAGE_RATE)
+    rows = np.interp(times, motion.t, np.arange(len(motion.t)))
+    sketches = interpolate(sketch_all(motion.poses, motion.t, reading), rows)
+    edges = [(int(rows.searchsorted(start - 0.5)), int(rows.searchsorted(end - 0.5))) for start, end, _ in motion.spans]
+    own = [
+        Take(sketches[min(start, len(rows) - 1) : max(end, start + 1)], classes.index(span.label), motion.subject)
+        for (start, end), span in zip(edges, motion.spans, strict=True)
+    ]
+    for (take, following), ((_, end), (start, _)) in zip(pairwise(own), pairwise(edges), strict=True):
+        if start - end <= _LONGEST_STRETCH:
+            take.gap, take.following = sketches[end:start], following
+    takes += own
+    for (_, end), (start, _) in pairwise([(0, 0), *edges, (len(rows), 0)]):
+        if start - end >= FOOTAGE_RATE / 2:
+            idle += np.array_split(sketches[end:start], (start - end) // _LONGEST_STRETCH + 1)
+
+
+def _pause(sketches: Floats) -> int | None:
+    """The stillest moment among those far from the first pose, if the person all but stops there."""
+    reach, away = 4, distance(sketches, sketches[0])
+    if len(sketches) <= 2 * reach or away.max() < APART:
+        return None
+    moved = distance(sketches[2 * reach :], sketches[: -2 * reach])
+    moved[away[reach:-reach] < 0.8 * away.max()] = np.inf
+    return int(moved.argmin()) + reach if moved.min() < 0.06 else None

@@ -1,0 +1,131 @@
+"""Fitting the network by truncated back-propagation through time, on several streams side by side."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinecue.arrays import Floats, Integers
+from kinecue.compiled import kernel
+from kinecue.methods.multiscale.moments import FEATURES
+from kinecue.methods.multiscale.network import AGES, Weights, output_count, remember_lanes
+
+UNSCORED = -1
+
+_AGE_WEIGHT, _PROGRESS_WEIGHT = 0.5, 1.0
+_SMOOTHING = 0.01
+_ONE, _TWO = np.float32(1), np.float32(2)
+
+
+class Targets(NamedTuple):
+    """Per tick. `age` is a bin. Where it is UNSCORED, so is `progress`."""
+
+    label: Integers
+    age: Integers
+    progress: Floats
+
+
+def initial_weights(classes: int, width: int, memory: int, rng: np.random.Generator) -> Weights:
+    def matrix(inputs: int, outputs: int, gain: float) -> Floats:
+        return np.vstack([rng.normal(0, gain / np.sqrt(inputs), (inputs, outputs)), np.zeros(outputs)], dtype="f4")
+
+    gates = matrix(width, 3 * memory, 0.7)
+    gates[-1, memory : 2 * memory] = np.linspace(-2, 0.5, memory)  # Memories of many lengths, from the start.
+    recurrent = matrix(memory, 3 * memory, 0.5)[:-1]
+    return Weights(matrix(FEATURES, width, 1), gates, recurrent, matrix(width + memory, output_count(classes), 0.1))
+
+
+def gradients(weights: Weights, features: Floats, memory: Floats, targets: Targets, kept: Floats) -> Weights:
+    """Of the mean loss over features (ticks × lanes × FEATURES). `memory` (lanes × size) moves on to the last tick.
+
+    `kept` (ticks · lanes × width) scales the rectified layer's outputs, for dropout.
+    """
+    dense, gates, recurrent, readout = weights
+    (ticks, lanes, _), width, size = features.shape, dense.shape[1], len(recurrent)
+    inputs = features.reshape(ticks * lanes, -1)
+    hidden = inputs @ dense[:-1]
+    _rectify(hidden, dense[-1], kept)
+    drive = hidden @ gates[:-1]
+    drive += gates[-1]
+    drives = drive.reshape(ticks, lanes, -1)
+    echoes, memories = np.empty_like(drives), np.empty((ticks + 1, lanes, size), np.float32)
+    memories[0] = memory
+    for tick in range(ticks):
+        np.dot(memories[tick], recurrent, out=echoes[tick])
+        remember_lanes(drives[tick], echoes[tick], memories[tick], memories[tick + 1])
+    memory[:] = memories[-1]
+    before, after = memories[:-1].reshape(-1, size), memories[1:].reshape(-1, size)
+
+    errors = _errors(hidden @ readout[:width] + after @ readout[width:-1] + readout[-1], targets)
+    blames = (errors @ readout[width:-1].T).reshape(ticks, lanes, size)
+    backwards, direct, echoed = recurrent.T.copy(), np.zeros_like(memory), np.zeros_like(memory)
+    for tick in reversed(range(ticks)):  # From here on, drives and echoes hold their own gradients.
+        _blame(drives[tick], echoes[tick], memories[tick], blames[tick], direct, echoed)
+        np.dot(echoes[tick], backwards, out=echoed)
+    hidden_blame = drive @ gates[:-1].T
+    _unrectify(hidden_blame, errors @ readout[:width].T, hidden, kept)
+    ones = np.ones(len(inputs), np.float32)
+    return Weights(
+        np.vstack([inputs.T @ hidden_blame, ones @ hidden_blame]),
+        np.vstack([hidden.T @ drive, ones @ drive]),
+        before.T @ echoes.reshape(len(inputs), -1),
+        np.vstack([hidden.T @ errors, after.T @ errors, ones @ errors]),
+    )
+
+
+def _errors(logits: Floats, targets: Targets) -> Floats:
+    """The gradient at the logits, of cross-entropies for the label, the age and the progress."""
+    label, age, progress = (target.ravel() for target in targets)
+    errors, ticks = logits.T.copy(), np.arange(len(logits))
+    for part, truth, weight in ((errors[: -AGES - 1], label, 1), (errors[-AGES - 1 : -1], age, _AGE_WEIGHT)):
+        part -= part.max(axis=0)
+        np.exp(part.clip(-30), out=part)
+        part /= part.sum(axis=0)
+        part -= _SMOOTHING / len(part)
+        part[truth, ticks] -= 1 - _SMOOTHING
+        part *= (truth != UNSCORED) * np.float32(weight / len(ticks))
+    errors[-1] = (0.5 + 0.5 * np.tanh(errors[-1] / 2) - progress) * (age != UNSCORED) * (_PROGRESS_WEIGHT / len(ticks))
+    return errors.T
+
+
+@kernel()
+def _rectify(hidden: Floats, biases: Floats, kept: Floats) -> None:
+    for i in range(hidden.shape[0]):
+        for j in range(hidden.shape[1]):
+            hidden[i, j] = max(hidden[i, j] + biases[j], np.float32(0)) * kept[i, j]
+
+
+@kernel()
+def _unrectify(blame: Floats, more_blame: Floats, hidden: Floats, kept: Floats) -> None:
+    for i in range(hidden.shape[0]):
+        for j in range(hidden.shape[1]):
+            blame[i, j] = (blame[i, j] + more_blame[i, j]) * kept[i, j] * np.float32(hidden[i, j] > 0)
+
+
+@kernel()
+def _slope(squashed: Floats) -> Floats:
+    """Of x / √(1 + x²), from its value."""
+    rest = np.abs(_ONE - squashed * squashed)
+    slope: Floats = rest * np.sqrt(rest)
+    return slope
+
+
+@kernel()
+def _blame(drives: Floats, echoes: Floats, memories: Floats, blames: Floats, direct: Floats, echoed: Floats) -> None:
+    """One recurrent step backwards. The later tick's gradient arrives in `direct` and `echoed`."""
+    size = memories.shape[1]
+    for lane in range(len(drives)):
+        reset, update, candidate = drives[lane], drives[lane, size:], drives[lane, 2 * size :]
+        memory, blame, carried, last = memories[lane], blames[lane], direct[lane], echoes[lane, 2 * size :]
+        for i in range(size):
+            blame[i] += carried[i] + echoed[lane, i]
+            carried[i] = blame[i] * (_ONE - update[i])
+        for i in range(size):
+            gate, value = update[i], candidate[i]
+            update[i] = blame[i] * (value - memory[i]) * _slope(_TWO * gate - _ONE) / _TWO
+            candidate[i] = blame[i] * gate * _slope(value)
+        for i in range(size):
+            gate = reset[i]
+            reset[i] = candidate[i] * last[i] * _slope(_TWO * gate - _ONE) / _TWO
+            last[i] = candidate[i] * gate
+        for i in range(2 * size):
+            echoes[lane, i] = reset[i]

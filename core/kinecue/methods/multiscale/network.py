@@ -1,0 +1,106 @@
+"""The network: a rectified layer, a gated recurrent layer (Cho et al. 2014), and a linear read-out of both.
+
+Its outputs are logits: for each class, for rest and for other movement; for the age of the action, in bins; and for
+the progress through it. x / √(1 + x²) replaces tanh, because it vectorises.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from kinecue.arrays import Floats
+from kinecue.compiled import kernel
+from kinecue.methods.multiscale.moments import FEATURES
+from kinecue.model_file import Section
+
+AGE_EDGES_S = np.array([0.2, 0.4, 0.65, 0.95, 1.3, 1.7, 2.2, 2.8, 3.6, 4.6, 6.0])
+AGES = len(AGE_EDGES_S) + 1
+REST, OTHER = range(2)
+"""Their outputs follow the classes'."""
+
+_ONE, _HALF = np.float32(1), np.float32(0.5)
+
+
+def output_count(classes: int) -> int:
+    return classes + 2 + AGES + 1
+
+
+class Weights(NamedTuple):
+    """Each matrix is inputs × outputs. Except in `recurrent`, a last row holds the biases."""
+
+    dense: Floats
+    gates: Floats
+    recurrent: Floats
+    readout: Floats
+
+    @classmethod
+    def of(cls, section: Section, classes: int) -> Self:
+        dense = section.array("dense", np.float32, FEATURES + 1, None)
+        width, memory = dense.shape[1], len(section.array("recurrent", np.float32, None, None))
+        return cls(
+            dense,
+            section.array("gates", np.float32, width + 1, 3 * memory),
+            section.array("recurrent", np.float32, memory, 3 * memory),
+            section.array("readout", np.float32, width + memory + 1, output_count(classes)),
+        )
+
+
+@kernel()
+def _squash(x: Floats) -> Floats:
+    squashed: Floats = x / np.sqrt(_ONE + x * x)
+    return squashed
+
+
+@kernel()
+def _remember(gates: Floats, echo: Floats, memory: Floats, updated: Floats) -> None:
+    """One recurrent step. `gates` comes as the input's share of the reset, update and candidate, and leaves as them."""
+    size = len(memory)
+    for i in range(2 * size):
+        gates[i] = _HALF + _HALF * _squash(gates[i] + echo[i])
+    update, candidate, last = gates[size:], gates[2 * size :], echo[2 * size :]
+    for i in range(size):
+        candidate[i] = _squash(candidate[i] + gates[i] * last[i])
+    for i in range(size):
+        updated[i] = memory[i] + update[i] * (candidate[i] - memory[i])
+
+
+@kernel()
+def remember_lanes(gates: Floats, echo: Floats, memory: Floats, updated: Floats) -> None:
+    for lane in range(len(gates)):
+        _remember(gates[lane], echo[lane], memory[lane], updated[lane])
+
+
+@kernel()
+def _apply(inputs: Floats, matrix: Floats, outputs: Floats) -> None:
+    """outputs = inputs @ matrix, plus the biases if it has them. Four rows at a time spare most of the stores."""
+    count, size = len(inputs), len(outputs)
+    for j in range(size):
+        outputs[j] = matrix[count, j] if len(matrix) > count else 0
+    for i in range(0, count - 3, 4):
+        a, b, c, d = inputs[i], inputs[i + 1], inputs[i + 2], inputs[i + 3]
+        first, second, third, fourth = matrix[i], matrix[i + 1], matrix[i + 2], matrix[i + 3]
+        for j in range(size):
+            outputs[j] += a * first[j] + b * second[j] + c * third[j] + d * fourth[j]
+    for i in range(count - count % 4, count):
+        for j in range(size):
+            outputs[j] += inputs[i] * matrix[i, j]
+
+
+@kernel("void(f4[::1], f4[::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[::1])")
+def respond(
+    memory: Floats, features: Floats, dense: Floats, gates: Floats, recurrent: Floats, readout: Floats, logits: Floats
+) -> None:
+    """Take one tick's features, update `memory` and fill `logits`."""
+    width, size = dense.shape[1], len(memory)
+    scratch = np.empty(width + 7 * size, np.float32)
+    hidden, updated = scratch[:width], scratch[width : width + size]
+    drive, echo = scratch[width + size : width + 4 * size], scratch[width + 4 * size :]
+    _apply(features, dense, hidden)
+    for i in range(width):
+        hidden[i] = max(hidden[i], np.float32(0))
+    _apply(hidden, gates, drive)
+    _apply(memory, recurrent, echo)
+    _remember(drive, echo, memory, updated)
+    for i in range(size):
+        memory[i] = updated[i]
+    _apply(scratch[: width + size], readout, logits)
