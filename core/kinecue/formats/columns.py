@@ -2,15 +2,17 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 import numpy as np
 
 from kinecue.formats.source import Source
-from kinecue.formats.table import Table, is_number
+from kinecue.formats.table import Table, is_number, number
 from kinecue.layouts import Layout, builtin_layouts
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zµ]+|\d+")
 _CLOCK = re.compile(r"\d:\d\d:\d\d")
+_ODD_NUMBER = re.compile(r"\(?\d+[.,]\d+(e[-+]?\d+)?[)-]")
 _ROLES = {
     "time": ("t", "time", "timestamp", "time stamp", "relative time", "elapsed", "datetime", "date time", ""),
     "frame": ("frame", "frame id", "frame index", "frame idx", "frame number", "frame no", "frame num", "seq"),
@@ -81,12 +83,19 @@ def _pop_header(table: Table) -> list[str]:
     rows = []
     while len(table) and len(rows) < 50:
         cells = [cell for cell in table.row(0) if cell]
-        counted = sorted(int(cell) for cell in cells if cell.isdecimal() and len(cell) < 6)
+        counted = [place for place, _ in _numbered(cells)]
         numbered = 2 * len(counted) > len(cells) > 5 and counted in (list(range(n, n + len(counted))) for n in (0, 1))
-        if not numbered and 2 * sum(map(is_number, cells)) >= len(cells):
+        dashes = bool(rows) and set(cells) == {"-"}  # In a row of units.
+        if not (numbered or dashes) and 2 * sum(map(is_number, cells)) >= len(cells):
             break
         rows.append(table.pop())
     return max(rows, key=lambda row: len(set(row)), default=[])
+
+
+def _numbered(header: list[str]) -> list[tuple[float, int]]:
+    """The names that are whole numbers, as pandas writes them, with their columns."""
+    places = ((number(name, "."), column) for column, name in enumerate(header))
+    return sorted((place, column) for place, column in places if place is not None and place.is_integer())
 
 
 def _roles(source: Source, header: list[str]) -> tuple[dict[str, int], str | None]:
@@ -101,9 +110,8 @@ def _roles(source: Source, header: list[str]) -> tuple[dict[str, int], str | Non
     for role, (best, *others) in ((role, sorted(candidates)) for role, candidates in found.items()):
         if others and header[others[0][1]].lower() == header[best[1]].lower():
             raise source.error(f"has two columns for the {role}, {best[1] + 1} and {others[0][1] + 1}. Remove one.")
-    return {role: min(candidates)[1] for role, candidates in found.items()}, min(found["time"])[
-        2
-    ] if "time" in found else None
+    time_unit = min(found["time"])[2] if "time" in found else None
+    return {role: min(candidates)[1] for role, candidates in found.items()}, time_unit
 
 
 def _named_joints(source: Source, header: list[str]) -> dict[str, dict[str, int]]:
@@ -156,18 +164,13 @@ def _placed_joints(
     """Joint after joint, behind a frame number and a time stamp if there are any. Adds the roles that it finds."""
     sample = list(zip(*table.sample(), strict=True))
     free = [column for column in range(table.width) if column not in roles.values()]
-    if numbered := sorted((int(name), column) for column, name in enumerate(header) if name.isdecimal()):
+    if numbered := _numbered(header):
         free = [column for _, column in numbered]
     elif header:
         free = [column for column in free if header[column] and not header[column].startswith("Unnamed:")]
-    while (
-        free
-        and not any(sample[free[-1]])
-        and not any(table.texts(free[-1]))
-        and len(free) > table.width - 2
-        and not header
-    ):
-        free.pop()
+    else:  # Rows may end in a separator or two. More empty columns are a joint that is never seen.
+        empty = list(takewhile(lambda column: not any(sample[column]) and not any(table.texts(column)), free[:-4:-1]))
+        free = free[: len(free) - len(empty) % 3]
     texts = [column for column in free if _is_text(sample[column])]
     free = [column for column in free if column not in texts]
     for column in texts if numbered or not header else ():
@@ -196,7 +199,7 @@ def _placed_joints(
 def _is_text(cells: tuple[str, ...]) -> bool:
     """A column with a few broken numbers is not text. Empty cells and `none` can be either."""
     telling = [cell for cell in cells if cell and cell.lower() != "none"]
-    return bool(telling) and not any(map(is_number, telling))
+    return bool(telling) and not any(is_number(cell) or _ODD_NUMBER.fullmatch(cell) for cell in telling)
 
 
 def _counter_role(source: Source, table: Table, column: int) -> str:

@@ -1,5 +1,6 @@
 """The native files of three public data sets, known by their names, with their labels."""
 
+import logging
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,6 +14,7 @@ from kinecue.formats.table import Table
 from kinecue.layouts import as_layout
 from kinecue.recording import Recording, Span
 
+_log = logging.getLogger(__name__)
 _MSRC12 = re.compile(r"P\d_\d_(?P<action>1[0-2]|[1-9])A?_p(?P<subject>\d+)\.csv", re.IGNORECASE)
 _ACTION3D = re.compile(r"(?P<name>a(?P<action>0[1-9]|1\d|20)_s(?P<subject>\d+)_e\d+)_skeleton3D\.txt", re.IGNORECASE)
 _UTKINECT = re.compile(r"joints_(?P<name>s(?P<subject>\d+)_e\d+)\.txt", re.IGNORECASE)
@@ -60,7 +62,7 @@ def _read_msrc12(source: Source, match: re.Match[str]) -> Recording:
     rows = _rows(source, 81)
     recording, kept = _tracked(source, rows[:, 1:].reshape(-1, 20, 4), rows[:, 0], 1e6)
     if not (labels := _companion(source, source.path.with_suffix(".sep"))):
-        return recording
+        return _unlabelled(source, recording, "its .sep file")
     # Rows count from 1 at the first tracked frame, and include the untracked ones after it.
     label = _MSRC12_CLASSES[int(match["action"]) - 1]
     return _with_spans(recording, kept - kept[0] + 1, [(first, last, label) for first, last in _rows(labels, 2)])
@@ -82,7 +84,7 @@ def _read_utkinect(source: Source, match: re.Match[str]) -> Recording:
     folder = source.path.parent
     places = (_companion(source, place / name) for name in _UTKINECT_LABELS for place in (folder, folder / ".."))
     if not (labels := next(filter(None, places), None)):
-        return recording
+        return _unlabelled(source, recording, _UTKINECT_LABELS[1])
     actions, take = [], None
     for number, line in enumerate(labels.lines, 1):
         label, colon, ids = line.strip().partition(":")
@@ -96,7 +98,7 @@ def _read_utkinect(source: Source, match: re.Match[str]) -> Recording:
 
 
 def _rows(source: Source, width: int) -> Floats:
-    table = Table(source, fewest_columns=2)
+    table = Table(source, fewest_columns=min(width, 6))
     if table.width != width:
         raise source.error(f"this data set has {width} numbers a line, not {table.width}.", table.lines[0])
     rows = table.numbers(range(width))
@@ -109,6 +111,11 @@ def _companion(source: Source, path: Path) -> Source | None:
     if not (source.on_disk and path.is_file()):
         return None
     return Source.of_file(path, source.name, source.options)
+
+
+def _unlabelled(source: Source, recording: Recording, companion: str) -> Recording:
+    _log.warning("%r has no labels, because %s is not beside it.", str(source.path), companion)
+    return recording
 
 
 def _tracked(source: Source, values: Floats, stamps: Floats, per_second: float) -> tuple[Recording, Array]:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import from_json, to_json
 
 from kinecue.arrays import Floats
@@ -14,6 +14,8 @@ from kinecue.errors import first_problem
 from kinecue.formats.source import Source, labelled, tidy
 from kinecue.layouts import Layout, stored
 from kinecue.recording import Recording, frames
+
+_STAMPS = TypeAdapter(list[Annotated[float, Field(gt=-1e30, lt=1e30)]])
 
 
 class _Person(BaseModel):
@@ -63,7 +65,9 @@ def read_jsonl(source: Source) -> list[Recording]:
         if not text.strip():
             continue
         message = _parse(source, text, line)
-        kind = message.get("type", "frame" if "bodies" in message or "joints" in message or "t" in message else "hello")
+        kind = str(message.get("type") or ("frame" if "t" in message else "hello")).strip().lower()
+        if "bodies" in message or "joints" in message:
+            kind = "frame"
         if kind == "hello":
             hello = _hello(source, message, line, hello)
         elif kind == "frame":
@@ -124,10 +128,11 @@ def _hello(source: Source, message: dict[str, Any], line: int, earlier: _Hello |
 def _times(source: Source, stamps: dict[int, object]) -> Floats:
     if all(stamp is None for stamp in stamps.values()):
         return source.counted_seconds(np.arange(len(stamps)))
-    for line, stamp in stamps.items():
-        if isinstance(stamp, bool) or not isinstance(stamp, int | float) or not abs(stamp) < 1e30:
-            raise source.error("`t` must be a finite number of seconds, without quotation marks.", line)
-    return source.seconds(np.array(list(stamps.values()), np.float64), "s")
+    try:
+        return source.seconds(np.array(_STAMPS.validate_python(list(stamps.values()))), "s")
+    except ValidationError as error:
+        line = list(stamps)[int(error.errors()[0]["loc"][0])]
+        raise source.error("`t` must be a finite number of seconds.", line) from None
 
 
 def _described(recording: Recording, person: _Person) -> Recording:

@@ -18,6 +18,8 @@ _SPACES = re.compile(r"[ \t]+")
 _MISSING = dict.fromkeys(("", "-", "na", "n/a", "#n/a", "<na>", "none", "null", "-nan(ind)"), np.nan)
 _WORDS = _MISSING | {"nottracked": 0.0, "inferred": 1.0, "tracked": 2.0}
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(?![\d\{mark}])") for mark in ".,"}
+# A row of numbers between spaces, which a spreadsheet took for one cell and saved as such.
+_ONE_CELL = re.compile(r'"?((?:[-+.\de]+ +){5,}[-+.\de]+) *"?(?:[,;](?!\d).*)?')
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -26,6 +28,8 @@ def number(cell: str, decimal_mark: str) -> float | None:
     text = "".join(unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "").lower().split())
     if text in _WORDS:
         return _WORDS[text]
+    if "e" in text:  # With an exponent there are no thousands, so either mark is the decimal one.
+        text = text.replace(_OTHER_MARK[decimal_mark], decimal_mark)
     thousands = _OTHER_MARK[decimal_mark]
     if grouped := _GROUPED[thousands].match(text):
         text = grouped[0].replace(thousands, "") + text[grouped.end() :]
@@ -44,10 +48,16 @@ class Table:
 
     def __init__(self, source: Source, fewest_columns: int) -> None:
         self._source = source
-        kept = [(line, row) for line, row in enumerate(source.lines, 1) if row.strip(' \t,;|"') and row[0] != "#"]
+        kept = [(line, row) for line, row in enumerate(source.lines, 1) if row.strip(' \t,;|"#')]
         if not kept:
             raise source.error("is empty. Export it again, or remove it.")
-        self._separator = _separator([row for _, row in kept[len(kept) // 2 :][:3]])
+        if (cell := _ONE_CELL.fullmatch(middle := kept[len(kept) // 2][1])) and cell[1] != middle.strip():
+            kept = [(line, cell[1] if (cell := _ONE_CELL.fullmatch(row)) else row) for line, row in kept]
+        rows = [row for _, row in kept if row[0] != "#"]
+        self._separator = _separator(rows[len(rows) // 2 :][:3])
+        if len(rows) < len(kept):
+            separators = rows[len(rows) // 2].count(self._separator) if rows else 0
+            kept = [(line, text) for line, row in kept if (text := self._uncommented(row, separators))]
         if self._separator == " ":
             kept = [(line, _single_spaced(row)) for line, row in kept]
         self._locale_of_commas = self._separator == ";"
@@ -115,12 +125,20 @@ class Table:
                 marks = [mark for mark in ".," if number(cell, mark) is not None]
                 if len(marks) == 1:
                     return marks[0]
-                if marks and ("," in cell or self._locale_of_commas):
+                if marks and "e" not in cell.lower() and ("," in cell or self._locale_of_commas):
                     doubtful = doubtful or (cell, self.lines[index])
         if doubtful:
             problem = f"{doubtful[0]!r} may hold a decimal mark or a thousands separator."
             raise self._source.error(f"{problem} Save the numbers without thousands separators.", doubtful[1])
         return "."
+
+    def _uncommented(self, row: str, separators: int) -> str:
+        """Empty for a comment. NumPy writes its header after `# `, and a spreadsheet's errors begin with `#`."""
+        if row[0] != "#":
+            return row
+        if 2 * row.count(self._separator) <= separators:
+            return ""
+        return "" if re.match(r"#+ *[-+]?\d", row) else row.removeprefix("# ")
 
     def _unquoted(self, kept: list[tuple[int, str]]) -> list[tuple[int, str]]:
         reader = csv.reader(

@@ -82,10 +82,11 @@ class Layout(BaseModel):
         # In 3D one joint may well be the origin, but not all of them.
         unseen = ~(np.isfinite(x) & np.isfinite(y) & np.isfinite(z))
         unseen |= (zero | unseen).all(axis=-1, keepdims=True) if self.depth else zero
-        if values.shape[-1] == 4 or (values.shape[-1] == 3 and self.third_is_quality):
-            unseen |= values[..., -1] < self.min_quality
-        elif self.third_is_quality:
-            z[:] = 1
+        if self.third_is_quality:  # Zeros throughout only fill the place of a confidence.
+            z[~z.any(axis=-1)] = 1
+            unseen |= z < self.min_quality
+        if values.shape[-1] == 4:
+            unseen |= values[..., 3] < self.min_quality
         joints[unseen] = np.nan
         return joints
 
