@@ -1,0 +1,38 @@
+"""Choosing among examples, for the judges that keep them or hold some back."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kinecue.arrays import Integers
+from kinecue.motion import Example
+
+_FOLDS = 5
+
+
+def at_most(examples: Sequence[Example], per_class: int, seed: int) -> list[Example]:
+    """Up to `per_class` examples of each class, in their own order, drawn from each person in turn."""
+    turns: Counter[tuple[int, str | None]] = Counter()
+    queues = defaultdict(list)
+    for draw, index in enumerate(np.random.default_rng(seed).permutation(len(examples)).tolist()):
+        motion, label = examples[index]
+        turns[label, motion.subject] += 1
+        queues[label].append((turns[label, motion.subject], draw, index))
+    kept = [index for queue in queues.values() for *_, index in sorted(queue)[:per_class]]
+    return [examples[index] for index in sorted(kept)]
+
+
+def folds(examples: Sequence[Example]) -> Iterator[tuple[Integers, Integers]]:
+    """The indices to learn from and to try, for up to five folds.
+
+    Whole people are held out, if there are several. An example is tried only if its class is left to learn from.
+    """
+    labels = np.array([example.label for example in examples])
+    people, fold = np.unique([example.motion.subject or "" for example in examples], return_inverse=True)
+    if len(people) == 1:
+        fold = labels.argsort(kind="stable").argsort()
+    for number in range(_FOLDS):
+        out = fold % _FOLDS == number
+        if (tried := out & np.isin(labels, labels[~out])).any():
+            yield np.flatnonzero(~out), np.flatnonzero(tried)
