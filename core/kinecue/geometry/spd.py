@@ -1,11 +1,12 @@
 """Squared distances between symmetric positive definite matrices, and their gradients.
 
-Each function takes two stacks of matrices (... × n × n) that broadcast against each other.
+Each function takes a stack of matrices (count × n × n) and two arrays of indices, which name the pairs X and Y.
+What belongs to one matrix is then worked out once, however many pairs it is in.
 """
 
 import numpy as np
 
-from kinecue.arrays import Floats
+from kinecue.arrays import Floats, Integers
 
 
 def log_determinant(matrices: Floats) -> Floats:
@@ -14,29 +15,37 @@ def log_determinant(matrices: Floats) -> Floats:
     return logarithms
 
 
-def stein(first: Floats, second: Floats) -> Floats:
+def stein(matrices: Floats, first: Integers, second: Integers) -> Floats:
     """ln det((X + Y) / 2) − ½ ln det(XY) (Tang et al., Eq. 3). Its root is a metric."""
-    return log_determinant((first + second) / 2) - (log_determinant(first) + log_determinant(second)) / 2
+    own = log_determinant(matrices)
+    squares: Floats = log_determinant((matrices[first] + matrices[second]) / 2) - (own[first] + own[second]) / 2
+    return squares
 
 
-def stein_gradient(first: Floats, second: Floats) -> Floats:
-    """(X + Y)⁻¹ − ½ X⁻¹, the gradient of `stein` in its first argument."""
-    gradient: Floats = np.linalg.inv(first + second) - np.linalg.inv(first) / 2
-    return gradient
+def stein_gradients(matrices: Floats, first: Integers, second: Integers) -> tuple[Floats, Floats]:
+    """In X it is (X + Y)⁻¹ − ½ X⁻¹, and in Y likewise."""
+    shared, halves = np.linalg.inv(matrices[first] + matrices[second]), np.linalg.inv(matrices) / 2
+    return shared - halves[first], shared - halves[second]
 
 
-def affine_invariant(first: Floats, second: Floats) -> Floats:
+def affine_invariant(matrices: Floats, first: Integers, second: Integers) -> Floats:
     """Σ ln² λ over the eigenvalues of X⁻¹Y. It is never less than eight times `stein`."""
-    whitening = np.linalg.inv(np.linalg.cholesky(first))
-    values = np.linalg.eigvalsh(whitening @ second @ whitening.mT)
+    whitening = _whitening(matrices, first)
+    values = np.linalg.eigvalsh(whitening @ matrices[second] @ whitening.mT)
     squares: Floats = (np.log(values.clip(np.finfo(float).tiny)) ** 2).sum(axis=-1)
     return squares
 
 
-def affine_invariant_gradient(first: Floats, second: Floats) -> Floats:
-    """−2 X^-½ ln(X^-½ Y X^-½) X^-½, the gradient of `affine_invariant` in its first argument."""
-    whitening = np.linalg.inv(np.linalg.cholesky(first))
-    values, vectors = np.linalg.eigh(whitening @ second @ whitening.mT)
+def affine_invariant_gradients(matrices: Floats, first: Integers, second: Integers) -> tuple[Floats, Floats]:
+    """With YV = XVΛ and VᵀXV = I, it is −2 V ln(Λ) Vᵀ in X, and 2 V ln(Λ) Λ⁻¹ Vᵀ in Y."""
+    whitening = _whitening(matrices, first)
+    values, vectors = np.linalg.eigh(whitening @ matrices[second] @ whitening.mT)
     vectors = whitening.mT @ vectors
-    gradient: Floats = -2 * (vectors * np.log(values)[..., None, :]) @ vectors.mT
-    return gradient
+    scaled = 2 * vectors * np.log(values)[:, None]
+    return -scaled @ vectors.mT, scaled / values[:, None] @ vectors.mT
+
+
+def _whitening(matrices: Floats, chosen: Integers) -> Floats:
+    distinct, places = np.unique(chosen, return_inverse=True)
+    whitening: Floats = np.linalg.inv(np.linalg.cholesky(matrices[distinct]))[places]
+    return whitening

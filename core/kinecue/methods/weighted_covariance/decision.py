@@ -7,7 +7,7 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
-from kinecue.method import NO_ACTION, Estimate
+from kinecue.method import Estimate
 from kinecue.methods.weighted_covariance.descriptor import FEATURES
 
 HORIZON = 0.3
@@ -86,32 +86,26 @@ def confidences(distances: Floats) -> Floats:
     return shares
 
 
-@kernel("Tuple((i8, f8, f8, i8, b1))(f8[::1], f8[::1], f8, f8[::1], f8, f8, f8, b1, f8)")
-def decide(
-    state: Floats,
-    feature: Floats,
-    weight: float,
-    distances: Floats,
-    dt: float,
-    threshold: float,
-    initial_s: float,
-    boundary: bool,
-    dwell_s: float,
-) -> Estimate:
-    """A class triggers once it has been the label, at full confidence, for `dwell_s` of a performance."""
-    evidence = state[EVIDENCE:]
-    performing = _performing(state, feature, weight, dt, threshold)
-    state[LINGER_S] = _RESTED_AFTER_S if performing else max(state[LINGER_S] - dt, 0.0)
+@kernel("f8(f8[::1], f8[::1], f8, f8, f8)")
+def attend(state: Floats, feature: Floats, weight: float, dt: float, threshold: float) -> float:
+    """Follow whether the body is performing. Returns how sure it is, from 0 to 1, that the pose is the resting one."""
+    if _performing(state, feature, weight, dt, threshold):
+        state[LINGER_S] = _RESTED_AFTER_S
+    else:
+        state[LINGER_S] = max(state[LINGER_S] - dt, 0.0)
+        state[EVIDENCE:], state[_ACTION] = 0, 0
+        if not state[LINGER_S]:
+            state[_LABEL] = 0
     state[AGE] += dt
-    if not performing:
-        evidence[:], state[_ACTION] = 0, 0
-    if state[AGE] < initial_s - 1e-6:
-        return NO_ACTION, 0.0, -1.0, NO_ACTION, False
-    label = choose(state, distances, boundary)
-    if state[LINGER_S] == 0:
-        return NO_ACTION, max(1 - departure(feature, state[_REST:_STILL]) / threshold, 0.0), -1.0, NO_ACTION, False
+    return max(1 - departure(feature, state[_REST:_STILL]) / threshold, 0.0)
+
+
+@kernel("Tuple((i8, f8, f8, i8, b1))(f8[::1], f8[::1], f8, b1, f8)")
+def decide(state: Floats, distances: Floats, dt: float, boundary: bool, dwell_s: float) -> Estimate:
+    """A class triggers once it has been the label, at full confidence, for `dwell_s` of a performance."""
+    evidence, label = state[EVIDENCE:], choose(state, distances, boundary)
     confidence, fired = confidences(distances)[label], False
-    if performing and label + 1 != state[_ACTION]:
+    if state[_PEAK] > 0 and label + 1 != state[_ACTION]:
         evidence[label] += confidence * dt / (dwell_s * (_SWITCH if state[_ACTION] else 1.0))
         if evidence[label] >= 1:
             evidence[:], state[_ACTION], fired = 0, label + 1, True

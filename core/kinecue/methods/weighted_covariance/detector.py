@@ -5,8 +5,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from kinecue.arrays import Floats
-from kinecue.method import Estimate
-from kinecue.methods.weighted_covariance.decision import AGE, EVIDENCE, HORIZON, LINGER_S, decide
+from kinecue.method import NO_ACTION, Estimate
+from kinecue.methods.weighted_covariance.decision import AGE, EVIDENCE, HORIZON, LINGER_S, attend, decide
 from kinecue.methods.weighted_covariance.descriptor import FEATURES, RATE, observe
 from kinecue.methods.weighted_covariance.settings import CovarianceSettings
 from kinecue.methods.weighted_covariance.space import Space
@@ -37,7 +37,7 @@ class CovarianceDetector:
     def step(self, state: Floats, pose: Floats, dt: float) -> Estimate:
         settings, (neutral, axes, templates) = self._settings, self.space
         size, decision = len(axes), state[self._decision]
-        feature, covariance, distances = np.empty(FEATURES), np.empty((size, size)), np.empty(templates.classes)
+        feature, covariance = np.empty(FEATURES), np.empty((size, size))
         weight = observe(
             pose,
             decision[AGE] + dt,
@@ -52,16 +52,18 @@ class CovarianceDetector:
             state[self._window].reshape(self._window_shape),
             covariance,
         )
+        was_active = decision[LINGER_S] > 0
+        resting = attend(decision, feature, weight, dt, self._threshold)
+        if not decision[LINGER_S]:
+            # Frames at rest weigh next to nothing, so the last action would colour the next one however late.
+            if was_active and settings.afresh:
+                state[self._moments] = 0
+            return NO_ACTION, resting, -1.0, NO_ACTION, False
+        if decision[AGE] < settings.initial_s - 1e-6:
+            return NO_ACTION, 0.0, -1.0, NO_ACTION, False
+        distances = np.empty(templates.classes)
         templates.by_class(covariance, state[self._memory], self._horizon, distances)
-        boundary, dwell_s = settings.rule == "boundary", _DWELL_S[settings.sensitivity]
-        active = decision[LINGER_S] > 0
-        estimate = decide(
-            decision, feature, weight, distances, dt, self._threshold, settings.initial_s, boundary, dwell_s
-        )
-        # Frames at rest weigh next to nothing, so without this the last action would colour the next however late.
-        if active and settings.afresh and not decision[LINGER_S]:
-            state[self._moments] = 0
-        return estimate
+        return decide(decision, distances, dt, settings.rule == "boundary", _DWELL_S[settings.sensitivity])
 
     def scores(self, state: Floats) -> tuple[Floats, Floats]:
         evidence = state[self._decision][EVIDENCE:].copy()

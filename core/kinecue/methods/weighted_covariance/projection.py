@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pymanopt
+from scipy.sparse import csr_array
 
 from kinecue.arrays import Floats, Integers
 from kinecue.geometry import spd
@@ -15,8 +16,8 @@ from kinecue.methods.weighted_covariance.search import Templates
 from kinecue.methods.weighted_covariance.settings import CovarianceSettings, Metric
 
 _METRICS = {
-    "stein": (spd.stein, spd.stein_gradient),
-    "affine-invariant": (spd.affine_invariant, spd.affine_invariant_gradient),
+    "stein": (spd.stein, spd.stein_gradients),
+    "affine-invariant": (spd.affine_invariant, spd.affine_invariant_gradients),
 }
 
 
@@ -30,16 +31,19 @@ class Objective(NamedTuple):
     def cost(self, projection: Floats) -> float:
         small = projection.T @ self.covariances @ projection
         first, second = np.triu(self.affinity).nonzero()
-        return float(2 * self.affinity[first, second] @ _METRICS[self.metric][0](small[first], small[second]))
+        return float(2 * self.affinity[first, second] @ _METRICS[self.metric][0](small, first, second))
 
     def gradient(self, projection: Floats) -> Floats:
         """Features × dimensions. With Gᵢ the gradient in PᵀXᵢP, it is Σ 2 XᵢP Gᵢ."""
         halves = self.covariances @ projection
         small = projection.T @ halves
-        first, second = self.affinity.nonzero()
-        pulls = 2 * self.affinity[first, second, None, None] * _METRICS[self.metric][1](small[first], small[second])
-        owners, starts = np.unique(first, return_index=True)
-        gradient: Floats = 2 * (halves[owners] @ np.add.reduceat(pulls, starts)).sum(axis=0)
+        pairs = np.triu(self.affinity).nonzero()
+        signs, columns = 2.0 * self.affinity[pairs], np.arange(len(pairs[0]))
+        totals = sum(
+            csr_array((signs, (owners, columns)), (len(small), len(signs))) @ pulls.reshape(len(signs), -1)
+            for owners, pulls in zip(pairs, _METRICS[self.metric][1](small, *pairs), strict=True)
+        )
+        gradient: Floats = 2 * (halves @ np.reshape(totals, small.shape)).sum(axis=0)
         return gradient
 
 

@@ -1,7 +1,8 @@
 """The distance from a covariance to each class: that of its nearest template (Eq. 4).
 
-Distances are roots of the Stein divergence, which obey the triangle inequality. So a template that was far at the last
-frame cannot be near until the covariance has drifted by the difference, and need not be measured before then.
+Templates are measured in blocks of one class, a template in each vector lane. Distances are roots of the Stein
+divergence, which obey the triangle inequality. So a block that was far at the last search cannot be near until the
+covariance has drifted by the difference, and need not be measured before then.
 """
 
 import numpy as np
@@ -9,9 +10,9 @@ import numpy as np
 from kinecue.arrays import Floats, Integers
 from kinecue.compiled import kernel
 from kinecue.geometry import spd
+from kinecue.methods.weighted_covariance.lanes import WIDTH, load, spread, store
 from kinecue.methods.weighted_covariance.settings import Metric
 
-_LANES = 64  # Templates that are factored together: enough to fill the vector units, and few enough for the cache.
 _SLACK = 0.02  # Covers the rounding of float32 in the bounds.
 _FAR = 1e6
 _LEAST_PIVOT, _GREATEST_PIVOT = 1e-5, 1e9
@@ -25,144 +26,154 @@ class Templates:
         self.labels = labels
         self.classes = classes
         self.metric = metric
+        # A block is measured or skipped as a whole, so it holds templates of like size. Spare lanes repeat some.
+        log_determinants = spd.log_determinant(self.matrices)
+        order = log_determinants.argsort()
+        by_class = (order[labels[order] == label] for label in np.unique(labels))
+        self._members = np.array(
+            [np.resize(own[start : start + WIDTH], WIDTH) for own in by_class for start in range(0, len(own), WIDTH)]
+        )
         rows, columns = np.tril_indices(matrices.shape[1])
-        self._packed = np.ascontiguousarray(matrices[:, rows, columns], np.float32)
-        self._log_determinants = spd.log_determinant(self.matrices)
-        self.memory_size = len(labels) + classes + matrices[0].size + 1
+        blocks = matrices[:, rows, columns][self._members].mT
+        self._blocks = _aligned(blocks.size // WIDTH).reshape(blocks.shape)
+        self._blocks[:] = blocks
+        self._scales = np.exp(-log_determinants[self._members] / 2)
+        self._block_labels = labels[self._members[:, 0]]
+        self.memory_size = len(blocks) + classes + matrices[0].size + 2
         """The length of what `by_class` remembers between frames. All zeros is a fresh memory."""
 
     def distances(self, covariance: Floats) -> Floats:
         """To every template."""
         if self.metric == "stein":
-            return self.stein_distances(covariance)
+            return self._stein_distances(covariance)
         return self._affine_distances(covariance, np.arange(len(self.labels)))
-
-    def stein_distances(self, covariance: Floats) -> Floats:
-        distances = np.empty(len(self.labels))
-        _measure(self._packed, self._log_determinants, covariance, np.arange(len(distances)), distances)
-        return distances
 
     def by_class(self, covariance: Floats, memory: Floats, horizon: float, distances: Floats) -> None:
         """Write each class's distance, but no more than `horizon` beyond the nearest class's."""
         if self.metric == "stein":
-            _search(self._packed, self._log_determinants, self.labels, covariance, memory, horizon, distances)
+            _search(self._blocks, self._scales, self._block_labels, covariance, memory, horizon, distances)
             return
-        # Stein's distance bounds the affine-invariant one from below, and costs a hundredth of it.
-        bounds = self.stein_distances(covariance)
+        # Stein's distance bounds the affine-invariant one from below, and costs far less.
+        bounds = self._stein_distances(covariance)
         order = bounds.argsort()
-        distances[:] = _FAR
         classes, firsts = np.unique(self.labels[order], return_index=True)
         distances[classes] = self._affine_distances(covariance, order[firsts])
         rivals = np.flatnonzero(bounds - _SLACK < distances.clip(max=distances.min() + horizon)[self.labels])
         np.minimum.at(distances, self.labels[rivals], self._affine_distances(covariance, rivals))
         distances.clip(max=distances.min() + horizon, out=distances)
 
+    def _stein_distances(self, covariance: Floats) -> Floats:
+        ratios = _ratios(self._blocks, self._scales, covariance, np.arange(len(self._blocks)))
+        squares = np.empty(len(self.labels))
+        squares[self._members] = np.log(ratios) - _log_determinant(covariance, covariance) / 2
+        return np.sqrt(squares.clip(0))
+
     def _affine_distances(self, covariance: Floats, chosen: Integers) -> Floats:
         """Scaled to agree with Stein's on matrices that are close."""
-        return np.sqrt(spd.affine_invariant(covariance, self.matrices[chosen]) / 8)
+        stack, others = np.concatenate([[covariance], self.matrices[chosen]]), np.arange(len(chosen)) + 1
+        return np.sqrt(spd.affine_invariant(stack, np.zeros_like(others), others) / 8)
 
 
-@kernel()
+@kernel("f4[:, ::1](i8)")
+def _aligned(rows: int) -> Floats:
+    """Rows × lanes, with each row in one line of the processor's cache."""
+    spare = np.empty((rows + 1) * WIDTH, np.float32)
+    start = WIDTH - np.int64(spare.ctypes.data) // 4 % WIDTH
+    return spare[start : start + rows * WIDTH].reshape(rows, WIDTH)
+
+
+@kernel("f8(f8[:, ::1], f8[:, ::1])")
 def _log_determinant(first: Floats, second: Floats) -> float:
     """Of the mean of two matrices."""
-    work, product = first + second, 1.0
-    for k in range(len(work)):
+    work, product, size = first + second, 1.0, np.uint64(len(first))  # Unsigned indices need no test for wrapping.
+    for k in range(size):
         pivot = max(work[k, k], _LEAST_PIVOT)
         product *= pivot / 2
-        for i in range(k + 1, len(work)):
+        for i in range(k + np.uint64(1), size):
             factor = work[i, k] / pivot
-            for j in range(k + 1, i + 1):
+            for j in range(k + np.uint64(1), i + np.uint64(1)):
                 work[i, j] -= factor * work[j, k]
     return float(np.log(product))
 
 
 @kernel()
-def _determinants(work: Floats, size: int, factors: Floats, products: Floats) -> None:
-    """Factor packed lower triangles (entries × lanes) as LDLᵀ. The lane is innermost, so every loop vectorises."""
-    lanes = work.shape[1]
-    products[:] = 1
+def _factor(block: Floats, own: Floats, work: Floats, pivots: Floats, place: int) -> None:
+    """The pivots of LDLᵀ for the sums of one packed lower triangle and a block of them (entries × lanes)."""
+    size = len(pivots)
+    reciprocals, factors = len(own), len(own) + size  # Rows of `work`, after those of LD.
     for j in range(size):
-        row = j * (j + 1) // 2
+        row = other = j * (j + 1) // 2
         for k in range(j):
-            for lane in range(lanes):
-                factors[k, lane] = work[row + k, lane] * factors[size + k, lane]
+            store(work, factors + k, load(work, row + k) * load(work, reciprocals + k))
         for i in range(j, size):
-            other = i * (i + 1) // 2
-            target = work[other + j]
-            for k in range(0, j - 3, 4):
-                a, b, c, d = work[other + k], work[other + k + 1], work[other + k + 2], work[other + k + 3]
-                e, f, g, h = factors[k], factors[k + 1], factors[k + 2], factors[k + 3]
-                for lane in range(lanes):
-                    target[lane] -= a[lane] * e[lane] + b[lane] * f[lane] + c[lane] * g[lane] + d[lane] * h[lane]
-            for k in range(j - j % 4, j):
-                a, e = work[other + k], factors[k]
-                for lane in range(lanes):
-                    target[lane] -= a[lane] * e[lane]
-        for lane in range(lanes):
-            pivot = work[row + j, lane]
-            pivot = pivot if pivot > np.float32(_LEAST_PIVOT) else np.float32(_GREATEST_PIVOT)
-            factors[size + j, lane] = np.float32(1) / pivot
-            products[lane] *= pivot
+            entry = load(block, other + j) + spread(own[other + j])
+            for k in range(j):
+                entry = entry - load(work, other + k) * load(work, factors + k)
+            store(work, other + j, entry)
+            other += i + 1
+        store(work, reciprocals + j, spread(1.0) / load(work, row + j))
+        store(pivots[j], place, load(work, row + j))
 
 
-@kernel("void(f4[:, ::1], f8[::1], f8[:, ::1], i8[::1], f8[::1])")
-def _measure(packed: Floats, log_determinants: Floats, covariance: Floats, chosen: Integers, distances: Floats) -> None:
-    """Write the distances of the chosen templates, each at its own index."""
-    size, entries = len(covariance), packed.shape[1]
-    own = np.empty(entries, np.float32)
+@kernel("f8[:, ::1](f4[:, :, ::1], f8[:, ::1], f8[:, ::1], i8[::1])")
+def _ratios(blocks: Floats, scales: Floats, covariance: Floats, chosen: Integers) -> Floats:
+    """det((C + T) / 2) / √det(T) for each template T of the chosen blocks: chosen × lanes."""
+    size = len(covariance)
+    own = np.empty(blocks.shape[1], np.float32)
     for i in range(size):
         for j in range(i + 1):
             own[i * (i + 1) // 2 + j] = covariance[i, j]
-    offset = _log_determinant(covariance, covariance) / 2 + size * np.log(2.0)
-    work, factors = np.empty((entries, _LANES), np.float32), np.empty((2 * size, _LANES), np.float32)
-    products = np.empty(_LANES)
-    for start in range(0, len(chosen), _LANES):
-        # Spare lanes repeat the last template, so that a template's rounding never depends on its place.
-        for lane in range(_LANES):
-            template = packed[chosen[min(start + lane, len(chosen) - 1)]]
-            for entry in range(entries):
-                work[entry, lane] = template[entry] + own[entry]
-        _determinants(work, size, factors, products)
-        for lane in range(min(_LANES, len(chosen) - start)):
-            index = chosen[start + lane]
-            square = np.log(products[lane]) - offset - log_determinants[index] / 2
-            distances[index] = np.sqrt(min(square, _FAR)) if square > 0 else 0.0
+    work, pivots = _aligned(len(own) + 2 * size), _aligned(size * len(chosen)).reshape(size, len(chosen), WIDTH)
+    ratios = np.empty((len(chosen), WIDTH))
+    for place, block in enumerate(chosen):
+        _factor(blocks[block], own, work, pivots, place)
+        for lane in range(WIDTH):
+            ratios[place, lane] = scales[block, lane]
+    flat = ratios.reshape(-1)
+    for row in pivots.reshape(size, len(flat)):
+        for lane in range(len(flat)):  # A pivot that rounding has ruined puts its template far away.
+            pivot = row[lane] if row[lane] > _LEAST_PIVOT else _GREATEST_PIVOT
+            flat[lane] *= 0.5 * (pivot if pivot < _GREATEST_PIVOT else _GREATEST_PIVOT)
+    return ratios
 
 
-@kernel("void(f4[:, ::1], f8[::1], i8[::1], f8[:, ::1], f8[::1], f8, f8[::1])")
+@kernel("void(f4[:, :, ::1], f8[:, ::1], i8[::1], f8[:, ::1], f8[::1], f8, f8[::1])")
 def _search(
-    packed: Floats,
-    log_determinants: Floats,
+    blocks: Floats,
+    scales: Floats,
     labels: Integers,
     covariance: Floats,
     memory: Floats,
     horizon: float,
     distances: Floats,
 ) -> None:
-    """The memory is a lower bound per template, an upper bound per class, the last covariance, and if that is set."""
+    """The memory holds a lower bound per block, an upper bound per class, and the last covariance with its
+    log-determinant and whether there is one."""
     count, classes = len(labels), len(distances)
     lower, upper = memory[:count], memory[count : count + classes]
-    last = memory[count + classes : -1].reshape(covariance.shape)
-    drift = _FAR
+    last = memory[count + classes : -2].reshape(covariance.shape)
+    own, drift = _log_determinant(covariance, covariance), _FAR
     if memory[-1]:
-        ends = _log_determinant(last, last) + _log_determinant(covariance, covariance)
-        drift = np.sqrt(max(_log_determinant(last, covariance) - ends / 2, 0.0))
-    memory[-1] = 1
+        drift = np.sqrt(max(_log_determinant(last, covariance) - (memory[-2] + own) / 2, 0.0))
+    memory[-2], memory[-1] = own, 1
     for i in range(len(last)):
         for j in range(len(last)):
             last[i, j] = covariance[i, j]
     upper += drift
-    ceiling = upper.min() + horizon
-    chosen, taken = np.empty(count, np.int64), 0
-    for index in range(count):
-        lower[index] -= drift
-        chosen[taken] = index
-        taken += lower[index] - _SLACK <= min(upper[labels[index]], ceiling)
-    _measure(packed, log_determinants, covariance, chosen[:taken], lower)
+    lower -= drift
+    ceiling, chosen, taken = upper.min() + horizon, np.empty(count, np.int64), 0
+    for block in range(count):
+        chosen[taken] = block
+        taken += lower[block] - _SLACK <= min(upper[labels[block]], ceiling)
+    ratios = _ratios(blocks, scales, covariance, chosen[:taken])
     distances[:] = _FAR
-    for index in chosen[:taken]:
-        distances[labels[index]] = min(distances[labels[index]], lower[index])
+    for place, block in enumerate(chosen[:taken]):
+        least = ratios[place, 0]
+        for lane in range(1, WIDTH):
+            least = min(least, ratios[place, lane])
+        lower[block] = np.sqrt(min(max(np.log(least) - own / 2, 0.0), _FAR))
+        distances[labels[block]] = min(distances[labels[block]], lower[block])
     ceiling = distances.min() + horizon
     for label in range(classes):
-        upper[label] = min(upper[label], distances[label]) if distances[label] == _FAR else distances[label]
+        upper[label] = min(upper[label], distances[label])
         distances[label] = min(distances[label], ceiling)

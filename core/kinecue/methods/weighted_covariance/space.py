@@ -29,6 +29,6 @@ class Space(NamedTuple):
         if len(labels) > MAX_TEMPLATES or len(np.unique(labels)) < classes:
             raise broken("it has too many templates, or a class without any")
         values = np.linalg.eigvalsh(matrices.astype(np.float64))
-        if not 0 < values.min() <= values.max() <= min(4 * FEATURES * REACH**2, 1e10 * values.min()):
+        if not 1e-6 < values.min() <= values.max() <= 4 * FEATURES * REACH**2:
             raise broken("a template is not a covariance of poses")
         return cls(neutral, axes, Templates(matrices, labels, classes, settings.metric))
