@@ -1,0 +1,158 @@
+"""Follows sessions' transitions: each once and in order, or with word of a gap."""
+
+import asyncio
+import math
+import time
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+from websockets.asyncio.client import ClientConnection
+
+from kinecue.errors import first_problem
+from kinecue.messages import Label, Transition
+from kinecue.protocol import Event, Status, Subscribe, Subscribed
+from kinecue_client.address import Address
+from kinecue_client.errors import ClientError
+from kinecue_client.link import Message, log
+from kinecue_client.stream import Awaiting, Blocking, Stream
+
+MOST_WAITING = 10_000
+MOST_WAITING_LABELS = 1000
+
+_as_label = TypeAdapter(Label).validate_python
+
+
+class Gap(NamedTuple):
+    """Transitions may have been missed, and cannot be replayed."""
+
+    open: list[Transition]
+    """The starts of the actions that are in progress after the gap."""
+
+
+def _warn_of(gap: Gap) -> None:
+    log.warning("Some transitions may have been missed, and the server cannot replay them.")
+
+
+class _Subscriber(Stream[Event]):
+    _greeted_by = "subscribed"
+    _patience = 3.0
+
+    def __init__(
+        self,
+        address: Address,
+        sessions: str | Iterable[str] | None = None,
+        *,
+        max_age: float | None = None,
+        after: str | None = None,
+        on_gap: Callable[[Gap], object] = _warn_of,
+        on_label: Callable[[Label], object] | None = None,
+        require_server: bool = False,
+    ) -> None:
+        super().__init__(address, "/v1/events", require_server, None)
+        names = [sessions] if isinstance(sessions, str) else None if sessions is None else list(sessions)
+        try:
+            self._request = Subscribe(token=address.token, sessions=names, after=after, labels=on_label is not None)
+        except ValidationError as error:
+            raise ClientError(f"The subscription cannot start: {first_problem(error)}.") from None
+        self.status: Status | None = None
+        """The server's latest word on its store and the followed sessions."""
+        self.actions: dict[tuple[str, str], Transition] = {}
+        """By session and body, the start of each action in progress, as of the last event handed over."""
+        self._max_age = math.inf if max_age is None else max_age
+        self._on_gap, self._on_label = on_gap, on_label
+        self._cursor = after
+        self._status_came = 0.0
+        self._full = asyncio.Event()
+        self._owed = True
+
+    @property
+    def cursor(self) -> str | None:
+        """What to give as `after` to continue behind the last event handed over, in this process or another."""
+        received = self._request.after
+        return self._cursor if self._inbox else received
+
+    def silence(self, session: str) -> float:
+        """Seconds for which the session is not known to have streamed: up to 0.5 while all is well.
+
+        It grows when the sensor, the network or the server fails, and is infinite while no transition could arrive.
+        """
+        if not (self.connected and (status := self.status) and status.store_healthy):
+            return math.inf
+        idle = next((each.idle for each in status.sessions if each.session == session), math.inf)
+        return idle + time.monotonic() - self._status_came
+
+    def _greeting(self) -> Subscribe:
+        return self._request
+
+    async def _speak(self, socket: ClientConnection) -> None:
+        # While the user's code takes nothing, the server's log is a better place for events than our memory.
+        await self._full.wait()
+
+    async def _again(self, code: int | None) -> bool:
+        while len(self._inbox) > MOST_WAITING // 2:  # noqa: ASYNC110 - Another thread empties the inbox.
+            await asyncio.sleep(0.05)
+        self._full.clear()
+        return True
+
+    def _hear(self, message: Message) -> None:
+        match message["type"]:
+            case "transition":
+                self._put((Event.model_validate(message), time.monotonic()))
+                self._request.after = message["cursor"]
+                if len(self._inbox) >= MOST_WAITING:
+                    self._full.set()
+            case "label" if len(self._inbox) < MOST_WAITING_LABELS:
+                self._put(_as_label(message))
+            case "status":
+                self.status, self._status_came = Status.model_validate(message), time.monotonic()
+                self._request.after = message["cursor"]
+            case "subscribed":
+                if not (subscribed := Subscribed.model_validate(message)).recovered:
+                    self._put(subscribed)
+                self._request.after = subscribed.cursor
+
+    def _deliver(self, waiting: tuple[Event, float] | Subscribed | Label) -> Event | None:
+        if isinstance(waiting, tuple):
+            return self._hand_over(*waiting)
+        if isinstance(waiting, Subscribed):
+            self._start_from(waiting)
+        elif self._on_label:
+            self._on_label(waiting)
+        return None
+
+    def _hand_over(self, event: Event, came: float) -> Event | None:
+        age, key = event.age + time.monotonic() - came, (event.session, event.body)
+        self._cursor = event.cursor
+        if event.to is None:
+            # An end made up for a gap may come when the body is already in another action.
+            if (start := self.actions.get(key)) and start.to == event.from_:
+                del self.actions[key]
+        elif age <= self._max_age:
+            self.actions[key] = event
+        elif event.from_ in (None, event.to):
+            return None
+        else:  # A switch is also an end, and ends are never too old.
+            self.actions.pop(key, None)
+            return event.model_copy(update={"age": age, "to": None, "reason": "finished"})
+        return event.model_copy(update={"age": age})
+
+    def _start_from(self, subscribed: Subscribed) -> None:
+        """Take the server's word for what is open, and end the actions whose own ends fell into the gap."""
+        missed, self._cursor = self._cursor is not None, subscribed.cursor
+        before, self.actions = self.actions, {(start.session, start.body): start for start in subscribed.open or ()}
+        for key, start in reversed(before.items()):
+            if key not in self.actions or self.actions[key].to != start.to:
+                end = {"from_": start.to, "to": None, "reason": "stream_lost", "replayed": True, "age": 0.0}
+                event = Event(**dict(start) | end | {"cursor": subscribed.cursor})
+                self._inbox.appendleft((event, time.monotonic()))
+        if missed:
+            self._on_gap(Gap(subscribed.open or []))
+
+
+class AsyncSubscriber(_Subscriber, Awaiting[Event]):
+    pass
+
+
+class Subscriber(_Subscriber, Blocking[Event]):
+    pass
