@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from kinecue.arrays import Floats
 from kinecue.errors import RecordingError
-from kinecue.formats.source import labelled
+from kinecue.formats.source import is_action, labelled
 from kinecue.layouts import Layout
 from kinecue.recording import Recording
 from kinecue.skeleton import PARENTS, STANDING
@@ -40,12 +40,9 @@ class Take:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
+        self.seconds = 0.0
         self._times: list[float] = []
         self._tracks: dict[str, dict[int, Floats]] = {}
-
-    @property
-    def seconds(self) -> float:
-        return float(_elapsed(np.array(self._times))[-1]) if self._times else 0.0
 
     def add(self, t: float, bodies: Mapping[str, Floats]) -> None:
         """Joints × 3 by body id, with NaN where unseen. A new id in the place of one that has gone is the same body."""
@@ -56,12 +53,13 @@ class Take:
                 former = next(gone, None)
                 self._tracks[body] = {} if former is None else self._tracks.pop(former)
             self._tracks[body][len(self._times)] = joints
+        self.seconds += min(max(t - self._times[-1], 0), _LONGEST_GAP) if self._times else 0
         self._times.append(t)
 
     def is_over(self) -> bool:
-        """Whether the nearest body has moved and is still again. Away from its first pose, it gets twice as long."""
+        """Whether the nearest body has moved and is still again. Away from its first pose, it may yet go on."""
         movement = _movement(self.recording()) if self._tracks else None
-        return movement is not None and self.seconds - movement.end >= _HOLD * (1 + movement.held)
+        return movement is not None and self.seconds - movement.end >= (2 * _HOLD if movement.held else _PAUSE)
 
     def recording(self) -> Recording:
         """All the frames of the nearest body, among those who were in view for a good part of the take."""
@@ -89,7 +87,7 @@ def trim_rest(take: Recording, label: str) -> Recording:
 
     A take of `none` is kept whole, as footage of no action. Raises RecordingError if nobody moves in any other.
     """
-    if labelled([(0, 1, label)]):
+    if is_action(label):
         if not (movement := _movement(take)):
             raise RecordingError(f"{take.name} shows no movement. Start at rest, and move after the countdown.")
         t, end = _elapsed(take.t), movement.end + (_HOLD if movement.held else _MARGIN)

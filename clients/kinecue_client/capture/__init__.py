@@ -9,23 +9,23 @@ from pathlib import Path
 from kinecue.layouts import Layout, as_layout
 from kinecue_client.capture.sensor import Frame, Sensor, SensorError
 
-__all__ = ["POSE_MODEL", "VIDEO_SUFFIXES", "Frame", "Sensor", "SensorError", "find_sensor"]
+__all__ = ["Frame", "Sensor", "SensorError", "find_sensor"]
 
-POSE_MODEL = Path("pose_landmarker_full.task")
-VIDEO_SUFFIXES = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv")
-
+_POSE_MODEL = Path("pose_landmarker_full.task")
+_PEOPLE = 4
+_VIDEO_SUFFIXES = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv")
 _NAME = re.compile(r"kinect-v2|(?P<kind>azure-kinect|webcam)(?::(?P<device>[0-9]{1,3}))?")
 
 
 def find_sensor(
-    source: str, layout: str | Layout | None = None, pose_model: Path = POSE_MODEL, people: int = 1
+    source: str, layout: str | Layout | None = None, pose_model: Path | None = None, people: int | None = None
 ) -> Sensor:
     """`kinect-v2`, `azure-kinect[:N]`, `webcam[:N]` or a video file's path.
 
     The other arguments are for MediaPipe, whose layout may also be `mediapipe_image`, and `+mirrored`.
     """
     name = _NAME.fullmatch(source.lower().replace("_", "-"))
-    if not name and not (Path(source).suffix.lower() in VIDEO_SUFFIXES and Path(source).is_file()):
+    if not name and not (Path(source).suffix.lower() in _VIDEO_SUFFIXES and Path(source).is_file()):
         raise SensorError(
             f"{source} is no sensor or file. Give kinect-v2, azure-kinect, webcam, a video or a recording."
         )
@@ -41,7 +41,9 @@ def find_sensor(
     with _extra("webcam"):
         from kinecue_client.capture import webcam
     chosen = _layout(layout, "mediapipe", "mediapipe_image")
-    return Sensor(chosen, partial(webcam.frames, device, chosen, pose_model, people), live=bool(name))
+    return Sensor(
+        chosen, partial(webcam.frames, device, chosen, pose_model or _POSE_MODEL, people or _PEOPLE), live=bool(name)
+    )
 
 
 @contextmanager

@@ -25,8 +25,12 @@ def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().strip("\0")
 
 
+def is_action(label: str) -> bool:
+    return tidy(label).lower() != NO_ACTION
+
+
 def labelled(spans: Sequence[tuple[int, int, str]]) -> tuple[Span, ...]:
-    return tuple(Span(start, end, tidy(label)) for start, end, label in spans if tidy(label).lower() != NO_ACTION)
+    return tuple(Span(start, end, tidy(label)) for start, end, label in spans if is_action(label))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,65 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+from benchmarks.conventions import converted
+from tests.support import CLASSES
+
+from kinecue.formats import read_recordings, write_recordings
+from kinecue.summary import summarize
+from kinecue.synthetic import Person
+
+TAKE = Person(0).perform(["wave", "bow"], rest=0.3)
+
+
+def test_convert_keeps_folders_and_goes_on_after_a_broken_file(run, tmp_path):
+    (tmp_path / "in/wave").mkdir(parents=True)
+    (tmp_path / "in/wave/a.csv").write_text("nothing here")
+    np.savetxt(tmp_path / "in/wave/b.csv", TAKE.joints.reshape(-1, 60), delimiter=",")
+    result = run("convert", "in", "-o", "out", "--format", "jsonl", "--layout", "kinect_v1", "--fps", 30, cwd=tmp_path)
+    assert result.returncode == 1
+    assert "a.csv" in result.stderr
+    (copy,) = read_recordings(tmp_path / "out")
+    assert (copy.name, copy.spans[0].label) == ("wave/b", "wave")
+    np.testing.assert_allclose(copy.joints, TAKE.joints, atol=1e-6)
+
+
+def test_convert_overwrites_only_when_forced(run, tmp_path):
+    write_recordings(tmp_path / "take.npz", [TAKE])
+    (tmp_path / "take.csv").write_text("precious")
+    assert "--force" in run("convert", "take.npz", "-o", "take.csv", cwd=tmp_path).stderr
+    assert (tmp_path / "take.csv").read_text() == "precious"
+    assert run("convert", "take.npz", "-o", "take.csv", "--force", cwd=tmp_path).returncode == 0
+    assert read_recordings(tmp_path / "take.csv")[0].spans == TAKE.spans
+
+
+def test_convert_gives_each_body_an_archive(run, tmp_path):
+    people = [replace(converted(TAKE, "kinect_v2"), body=body) for body in "12"]
+    write_recordings(tmp_path / "S001C002P003R002A013.skeleton", people)
+    assert run("convert", ".", "-o", "out", "--label", "tear", cwd=tmp_path).returncode == 0
+    copies = read_recordings(tmp_path / "out")
+    assert [(copy.name[-6:], copy.subject, copy.spans[0].label) for copy in copies] == [
+        ("A013-1", "3", "tear"),
+        ("A013-2", "3", "tear"),
+    ]
+
+
+def test_inspect_describes_and_draws_a_recording(run, tmp_path):
+    odd = replace(TAKE, spans=(TAKE.spans[0]._replace(label="$\\oops$\x1b[2J"),))
+    write_recordings(tmp_path / "take.npz", [odd])
+    result = run("inspect", "take.npz", "--draw", "take.svg", cwd=tmp_path)
+    assert "rate: 30.0" in result.stdout
+    assert "\x1b" not in result.stdout
+    assert "right wrist" in (tmp_path / "take.svg").read_text()
+
+
+def test_inspect_lists_a_models_classes_and_the_layouts_that_serve_it(run, model_path):
+    facts = json.loads(run("inspect", model_path(), "--jsonl").stdout)
+    assert facts["classes"] == CLASSES
+    assert facts["layouts"] == ["azure_kinect", "kinect_v1", "kinect_v2", "mediapipe", "openni"]
+
+
+def test_a_summary_doubts_a_body_that_is_upside_down():
+    assert summarize(TAKE)["doubts"] == []
+    (doubt,) = summarize(replace(TAKE, joints=TAKE.joints * (1, -1, 1)))["doubts"]
+    assert "head" in doubt
