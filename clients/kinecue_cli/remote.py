@@ -1,10 +1,16 @@
 """What the commands that talk to a server share."""
 
+import sys
 import time
 from collections.abc import Iterable, Iterator
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
+
+from kinecue_cli.output import describe_transition, say
+
+if TYPE_CHECKING:
+    from kinecue.messages import Label, Transition
 
 T = TypeVar("T")
 
@@ -26,3 +32,11 @@ def paced(frames: Iterable[tuple[float, T]], speed: float = 1.0) -> Iterator[tup
         if (early := due - time.monotonic()) > 0:
             time.sleep(early)
         yield t, bodies
+
+
+def print_message(message: "Label | Transition", jsonl: bool) -> None:
+    if jsonl:
+        sys.stdout.buffer.write(f"{message.to_json()}\n".encode())
+        sys.stdout.buffer.flush()
+    elif message.type == "transition":
+        say(describe_transition(message))

@@ -126,6 +126,6 @@ def _joints(points: ArrayLike, layout: Layout) -> list[Any]:
     if not np.abs(joints).max() <= MAX_COORDINATE:
         if (np.abs(joints) > MAX_COORDINATE).any():
             raise FrameError(f"joints holds a coordinate beyond ±{MAX_COORDINATE:g}. Give NaN for an unseen joint.")
-        for joint in np.isnan(joints).any(axis=1).nonzero()[0]:
+        for joint in np.flatnonzero(np.isnan(joints).any(axis=1)):
             rows[joint] = None
     return rows
