@@ -23,7 +23,7 @@ _SETTLING_S = 1.0
 _HOLD_S = 1.5
 _RESTED_AFTER_S = 0.5
 _RETURNED = 0.35
-_SWITCH = 3.0
+_SWITCH = 1.5  # Replacing an action that has triggered takes this much more evidence.
 
 
 @kernel("f8(f8[::1], f8[::1])")

@@ -1,0 +1,72 @@
+"""A frame of `weighted-covariance` beside pyRiemann's search of the same templates, early and late in a stream."""
+
+import numpy as np
+from benchmarks.harness import Row, options, report, seconds
+from pyriemann.geometry.distance import distance_logdet
+
+import kinecue
+from kinecue.evaluation.plan import Plan
+from kinecue.evaluation.splits import folds_of, selected
+from kinecue.evaluation.streams import stitched
+from kinecue.synthetic import GESTURES, Person
+
+METHOD = "weighted-covariance"
+FRAMES = 2000
+
+
+def play(recognizer, stream, start, end):
+    """Frames of the stream, which is looped."""
+    joints = stream.joints
+    for frame in range(start, end):
+        recognizer.step(joints[frame % len(joints)], frame / 30)
+
+
+def frame_seconds(model, stream, start, end):
+    """The time of a frame from `start` to `end`, in a body that has lived through all frames before."""
+    recognizer = model.recognizer(stream.layout)
+    play(recognizer, stream, 0, start)
+    snapshot = recognizer.snapshot()
+
+    def again():
+        recognizer.restore(snapshot)
+        play(recognizer, stream, start, end)
+
+    return seconds(again, 7) / (end - start)
+
+
+def rows(full, teaching, stream):
+    others = (kinecue.train(teaching, METHOD, {"templates": count, "projection": "pca"}) for count in (100, 3000))
+    for model in (full, *others):
+        templates = model.detector.space.templates
+        queries = templates.matrices[:: len(templates.matrices) // 20][:20] * 1.1
+
+        def theirs(templates=templates, queries=queries):
+            return [templates.labels[distance_logdet(templates.matrices, query).argmin()] for query in queries]
+
+        what = f"A whole `step` in constant action, {len(templates.labels):,} templates"
+        peer = "pyRiemann's batched search alone"
+        yield Row(what, frame_seconds(model, stream, 0, FRAMES), peer, seconds(theirs, 5) / len(queries))
+    early, late = (frame_seconds(full, stream, start, start + FRAMES) for start in (100, 100_100))
+    yield Row("A `step` from frame 100,100 on", late, "the same motion from frame 100 on", early)
+    still = stream.cut(0, 1)
+    yield Row("A `step` at rest", frame_seconds(full, still, 0, FRAMES))
+    clips = stream.clips()
+    yield Row("Classifying a clip", seconds(lambda: [full.classify(clip) for clip in clips]) / len(clips))
+
+
+def main():
+    data = options(__doc__).parse_args().data
+    if data:
+        recordings = kinecue.read_recordings(data)
+    else:
+        recordings = [Person(seed).perform([*GESTURES] * 6) for seed in range(12)]
+    ((teaching, tested),) = folds_of(selected(recordings, Plan()), Plan())
+    # With no rest between its actions, this is the costliest kind of stream.
+    stream = stitched(tested, np.random.default_rng(0))[0].cut(0, FRAMES)
+    model = kinecue.train(teaching, METHOD)
+    report(METHOD, rows(model, teaching, stream))
+    print(f"\nA live body's state takes {model.detector.start().nbytes / 2**10:.1f} KiB.")
+
+
+if __name__ == "__main__":
+    main()
