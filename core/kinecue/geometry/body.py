@@ -23,6 +23,7 @@ Alignment = Literal["facing", "hips", "none"]
 REACH = 100.0
 """No aligned coordinate is farther from the origin, in metres, whatever the tracker or a model file says."""
 
+_JITTER_S = 0.1
 _TAPS = (np.arange(7) - 3) / 7
 _ACROSS = ((LEFT_SHOULDER, RIGHT_SHOULDER), (LEFT_HIP, RIGHT_HIP))
 
@@ -66,6 +67,12 @@ class Body:
         """The height of the person in these poses (frames × joints × 3), against an adult's."""
         length = np.median(np.linalg.norm(self.bones(poses), axis=-1).sum(axis=-1))
         return max(float(length), 1e-9) / max(float(self.lengths.sum()), 1e-9)
+
+    def movement(self, clip: Motion) -> float:
+        """How far the liveliest joint ranges, in metres on an adult, once jitter is averaged out."""
+        _, starts, counts = np.unique(clip.t // _JITTER_S, return_index=True, return_counts=True)
+        poses = np.add.reduceat(clip.poses, starts)[:, self.rows] / counts[:, None, None]
+        return float(np.linalg.norm(np.ptp(poses, axis=0), axis=-1).max()) / self.size(poses)
 
     def aligned(self, clip: Motion, points: int, smoothing: float, alignment: Alignment = "facing") -> Floats:
         """`points` × joints × 3, evenly spaced in time, on an adult whose root starts at the origin.

@@ -8,6 +8,9 @@ import numpy as np
 from kinecue.arrays import Integers
 from kinecue.motion import Example
 
+MOST_EXAMPLES = 1000
+"""No judge learns from more, which bounds its memory and its time per clip."""
+
 _FOLDS = 5
 
 
@@ -19,6 +22,7 @@ def at_most(examples: Sequence[Example], per_class: int, seed: int) -> list[Exam
         motion, label = examples[index]
         turns[label, motion.subject] += 1
         queues[label].append((turns[label, motion.subject], draw, index))
+    per_class = min(per_class, MOST_EXAMPLES // len(queues))
     kept = [index for queue in queues.values() for *_, index in sorted(queue)[:per_class]]
     return [examples[index] for index in sorted(kept)]
 
