@@ -51,7 +51,7 @@ def _draw_strip(axes: Axes, poses: Floats, times: Floats) -> None:
     points[..., 0] += (places - (low + high)[:, 0] / 2)[:, None]
     bones = np.stack([points, points[:, PARENTS]], axis=2).reshape(-1, 2, 2)
     axes.add_collection(LineCollection(list(bones), colors=_COLOURS * len(poses), linewidths=1.8))
-    axes.scatter(*points.reshape(-1, 2).T, s=5, c=_COLOURS * len(poses))
+    axes.scatter(points[..., 0], points[..., 1], s=5, c=_COLOURS * len(poses))
     axes.set_xticks(places, [f"{t:.1f} s" for t in times])
     axes.set(aspect="equal", yticks=[], xlim=(-step / 2, places[-1] + step / 2), frame_on=False)
 

@@ -11,7 +11,7 @@ from kinecue.skeleton import HEAD, LEFT_SHOULDER, RIGHT_SHOULDER
 
 def summarize(recording: Recording) -> dict[str, Any]:
     """Plain data. `absent` is the share of frames without the body, and `unseen` each joint's share of the others."""
-    unseen = np.isnan(recording.joints).any(axis=2)
+    unseen = np.isnan(recording.joints.sum(axis=2))
     absent = unseen.all(axis=1)
     shares = unseen[~absent].sum(axis=0) / max((~absent).sum(), 1)
     steps = np.diff(recording.t)

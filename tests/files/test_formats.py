@@ -50,6 +50,12 @@ def test_a_custom_layout_travels_with_its_recording(suffix):
     assert copy.layout == layout
 
 
+def test_an_option_can_mirror_the_layout_that_a_file_states_but_not_replace_it():
+    data = ENCODERS[".csv"]([person()])
+    for option, used in {"kinect_v2+mirrored": "kinect_v2+mirrored", "openpose25": "kinect_v2"}.items():
+        assert read_bytes(data, "take.csv", ReadOptions(option))[0].layout.name == used
+
+
 def test_no_cell_of_a_written_table_is_a_formula():
     assert b"\"'=1+1" in ENCODERS[".csv"]([person()])
 

@@ -29,7 +29,7 @@ def find_sensor(
         raise SensorError(
             f"{source} is no sensor or file. Give kinect-v2, azure-kinect, webcam, a video or a recording."
         )
-    device = int(name["device"] or 0) if name else Path(source)
+    device = int(name["device"] or 0) if name else 0
     if name and not name["kind"]:
         with _extra("kinect-v2"):
             from kinecue_client.capture import kinect_v2
@@ -42,7 +42,9 @@ def find_sensor(
         from kinecue_client.capture import webcam
     chosen = _layout(layout, "mediapipe", "mediapipe_image")
     return Sensor(
-        chosen, partial(webcam.frames, device, chosen, pose_model or _POSE_MODEL, people or _PEOPLE), live=bool(name)
+        chosen,
+        partial(webcam.frames, device if name else Path(source), chosen, pose_model or _POSE_MODEL, people or _PEOPLE),
+        live=bool(name),
     )
 
 

@@ -60,7 +60,7 @@ def find_files(*paths: str | PathLike[str]) -> list[Found]:
 
 
 def read_found(file: Found, options: ReadOptions) -> list[Recording]:
-    return _read(Source.of_file(file.path, file.name, options), file.folder if options.folder_labels else None)
+    return _read(Source.of_file(file.path, file.name, options), file.folder)
 
 
 def read_bytes(data: bytes, file_name: str, options: ReadOptions = _DEFAULTS) -> list[Recording]:

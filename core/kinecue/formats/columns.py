@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import takewhile
 
 import numpy as np
@@ -22,6 +23,7 @@ _ROLES = {
     "take": ("take", "repetition", "trial", "clip"),
     "layout": ("layout",),
 }
+_ROLE_OF = {name: role for role, names in _ROLES.items() for name in names}
 _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "seconds"), "s"),
     **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), "ms"),
@@ -80,10 +82,10 @@ def _key(words: list[str]) -> str:
 
 def _pop_header(table: Table) -> list[str]:
     """Of several rows above the numbers, such as groups, names and units, the one with the most different cells."""
-    rows = []
+    rows: list[list[str]] = []
     while len(table) and len(rows) < 50:
         cells = [cell for cell in table.row(0) if cell]
-        counted = [place for place, _ in _numbered(cells)]
+        counted = [int(place) for place, _ in _numbered(cells)]
         numbered = 2 * len(counted) > len(cells) > 5 and counted in (list(range(n, n + len(counted))) for n in (0, 1))
         dashes = bool(rows) and set(cells) == {"-"}  # In a row of units.
         if not (numbered or dashes) and 2 * sum(map(is_number, cells)) >= len(cells):
@@ -94,7 +96,7 @@ def _pop_header(table: Table) -> list[str]:
 
 def _numbered(header: list[str]) -> list[tuple[float, int]]:
     """The names that are whole numbers, as pandas writes them, with their columns."""
-    places = ((number(name, "."), column) for column, name in enumerate(header))
+    places = ((number(name, "."), column) for column, name in enumerate(header) if name[:1].isdigit())
     return sorted((place, column) for place, column in places if place is not None and place.is_integer())
 
 
@@ -104,9 +106,8 @@ def _roles(source: Source, header: list[str]) -> tuple[dict[str, int], str | Non
         words = _words(name)
         unit = _UNITS.get(words[-1]) if words else None
         phrase = " ".join(words[:-1] if unit else words)
-        for role, names in _ROLES.items():
-            if words and phrase in names:
-                found.setdefault(role, []).append((names.index(phrase), column, unit))
+        if words and (role := _ROLE_OF.get(phrase)):
+            found.setdefault(role, []).append((_ROLES[role].index(phrase), column, unit))
     for role, (best, *others) in ((role, sorted(candidates)) for role, candidates in found.items()):
         if others and header[others[0][1]].lower() == header[best[1]].lower():
             raise source.error(f"has two columns for the {role}, {best[1] + 1} and {others[0][1] + 1}. Remove one.")
@@ -129,16 +130,17 @@ def _named_joints(source: Source, header: list[str]) -> dict[str, dict[str, int]
 
 def _only_layout(named: dict[str, dict[str, int]]) -> Layout | None:
     """The layout whose joints have just these names, if there is only one."""
-    fitting = [layout for layout in builtin_layouts().values() if set(_keys(layout)) == named.keys()]
+    fitting = [layout for layout in builtin_layouts().values() if set(_keys(layout.tracker_names())) == named.keys()]
     return fitting[0] if len(fitting) == 1 else None
 
 
-def _keys(layout: Layout) -> list[str]:
-    return [_key(_words(joint)) for joint in layout.tracker_names()]
+@lru_cache(maxsize=32)
+def _keys(joints: tuple[str, ...]) -> list[str]:
+    return [_key(_words(joint)) for joint in joints]
 
 
 def _in_order(source: Source, named: dict[str, dict[str, int]], layout: Layout) -> list[list[int]]:
-    wanted, order = _keys(layout), list(named)
+    wanted, order = _keys(layout.tracker_names()), list(named)
     if set(wanted) == named.keys():
         order = wanted
     elif all(re.fullmatch(r"\d+[a-z]*", key) for key in named):

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import accumulate, groupby
+from itertools import groupby
 
 import numpy as np
 from pydantic_core import to_json
@@ -125,7 +125,8 @@ def _names(source: Source, table: Table, role: str, column: int) -> list[str]:
 
 def _filled(names: list[str]) -> list[str]:
     """An empty cell means the same as the one above."""
-    return list(accumulate(names, lambda above, name: name or above))
+    above = ""
+    return [above := name or above for name in names]
 
 
 def _times(source: Source, table: Table, columns: Columns, bodies: list[str] | None) -> tuple[Floats, Integers]:

@@ -59,8 +59,8 @@ def labelled_as(people: list[Recording], label: str) -> list[Recording]:
 
 
 def _presence(person: Recording) -> tuple[int, int]:
-    present = ~np.isnan(person.joints[..., 0]).all(axis=1)
-    return int(present.argmax()), len(present) - int(present[::-1].argmax())
+    present = np.flatnonzero(~np.isnan(person.joints[..., 0]).all(axis=1))
+    return (int(present[0]), int(present[-1]) + 1) if len(present) else (0, len(person.t))
 
 
 def _class(file: Path) -> str | None:
@@ -68,7 +68,7 @@ def _class(file: Path) -> str | None:
 
 
 def _below(folder: Path, suffixes: Collection[str], skipped: list[Path]) -> list[Found]:
-    files = []
+    files: list[Path] = []
     for file in _walk(folder, set()):
         if not is_companion(file):
             (files if file.is_file() and _is_recording(file, suffixes) else skipped).append(file)

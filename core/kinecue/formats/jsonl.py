@@ -60,7 +60,8 @@ class _Sightings:
 
 
 def read_jsonl(source: Source) -> list[Recording]:
-    hello, sightings, stamps = None, _Sightings(), {}
+    hello, sightings = None, _Sightings()
+    stamps: dict[int, object] = {}
     for line, text in enumerate(source.lines, 1):
         if not text.strip():
             continue
@@ -74,8 +75,8 @@ def read_jsonl(source: Source) -> list[Recording]:
             try:
                 sightings.add(message, len(stamps), line)
             except (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError):
-                shape = '"bodies": [{"id": "7", "joints": [[0.1, 0.4, 2.5], null, ...]}]'
-                raise source.error(f"a frame needs {shape}, with numbers for coordinates.", line) from None
+                example = '"bodies": [{"id": "7", "joints": [[0.1, 0.4, 2.5], null, ...]}]'
+                raise source.error(f"a frame needs {example}, with numbers for coordinates.", line) from None
             stamps[line] = message.get("t")
     if not stamps:
         raise source.error("has no frames. Export it again, or remove it.")

@@ -25,7 +25,7 @@ def read_npz(source: Source) -> list[Recording]:
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
             held = set(archive.namelist())
             arrays = {key: _array(source, archive, key) for key in _KINDS if f"{key}.npy" in held}
-        texts = {key: _texts(arrays[key]) for key in ("layout", "labels", "subject") if key in arrays}
+        texts = {key: _texts(array) for key, array in arrays.items() if _KINDS[key] == _TEXT}
     except (zipfile.BadZipFile, zlib.error, ValueError, EOFError, OverflowError, RuntimeError):
         raise source.error("is damaged, or is not a NumPy archive. Copy it again, or write it with np.savez.") from None
     joints = arrays.get("joints")

@@ -2,8 +2,9 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain, compress
 
 import numpy as np
 
@@ -21,15 +22,15 @@ _NAME = re.compile(r"S\d{3}C\d{3}P(\d{3})R\d{3}A\d{3}")
 
 
 def read_ntu(source: Source) -> list[Recording]:
-    numbers = [number for number, line in enumerate(source.lines, 1) if line and not line.isspace()]
-    lines = [source.lines[number - 1] for number in numbers]
+    stripped = list(map(str.strip, source.lines))
+    lines, numbers = list(filter(None, stripped)), list(compress(range(1, len(stripped) + 1), stripped))
     if not lines:
         raise source.error("is empty. Copy it again, or remove it.")
 
     def count(at: int, what: str) -> int:
         if at >= len(lines):
             raise source.error(f"the file ends where {what} should follow. Copy it again.", numbers[-1])
-        if not (text := lines[at].strip()).isdecimal() or len(text) > 9:
+        if not (text := lines[at]).isdecimal() or len(text) > 9:
             raise source.error(f"this should be {what}, but is {text[:40]!r}.", numbers[at])
         return int(text)
 
@@ -48,8 +49,9 @@ def read_ntu(source: Source) -> list[Recording]:
         raise source.error(f"the file goes on after its {total} frames. Correct its first line.", numbers[at])
     if not starts:
         raise source.nobody(np.empty(0))
-    rows = [row for start in starts for row in range(start, start + _JOINTS)]
-    values = _joints(source, [lines[row] for row in rows], [numbers[row] for row in rows]).reshape(-1, _JOINTS, 4)
+    blocks = [slice(start, start + _JOINTS) for start in starts]
+    rows = list(chain.from_iterable(lines[block] for block in blocks))
+    values = _joints(source, rows, chain.from_iterable(numbers[block] for block in blocks)).reshape(-1, _JOINTS, 4)
     t, places = np.arange(total) / _FPS, [numbers[start - 2] for start in starts]
     people = source.people(as_layout("kinect_v2"), t, values, np.array(frames), bodies, places)
     name = _NAME.match(source.path.name)
@@ -80,15 +82,15 @@ def encode_ntu(people: Sequence[Recording]) -> bytes:
     return "\n".join([*lines, ""]).encode()
 
 
-def _joints(source: Source, lines: list[str], numbers: list[int]) -> Floats:
+def _joints(source: Source, lines: list[str], numbers: Iterable[int]) -> Floats:
     try:
         return np.loadtxt(lines, usecols=_COLUMNS, comments=None)
     except ValueError:
         values = np.empty((len(lines), len(_COLUMNS)))
-    for row, line in enumerate(lines):
+    for row, (number, line) in enumerate(zip(numbers, lines, strict=True)):
         fields = line.replace(",", ".").split()
         try:
             values[row] = [float(fields[column]) for column in _COLUMNS]
         except (ValueError, IndexError):
-            raise source.error("a joint needs 12 numbers: x, y, z, eight more and its state.", numbers[row]) from None
+            raise source.error("a joint needs 12 numbers: x, y, z, eight more and its state.", number) from None
     return values

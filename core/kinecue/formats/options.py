@@ -22,8 +22,6 @@ class ReadOptions:
     """For files without time stamps."""
     length_unit: str | None = None
     """For tables whose coordinates are not in their layout's own unit."""
-    folder_labels: bool = True
-    """Whether an unlabelled file takes its folder's name as its class."""
     max_bytes: int = 512 * 2**20
     """The limit on a file, and on the arrays that it turns into."""
 

@@ -83,9 +83,11 @@ class Source:
         return layout
 
     def named_layout(self, name: str | Layout) -> Layout:
-        if isinstance(given := self.options.layout, Layout) and given.name == name:
-            return given
+        """The options may hold the custom layout that a file names, or add `+mirrored` to the one that it names."""
+        given = self.options.layout
         try:
+            if given and name in (as_layout(given).name, as_layout(given).name.partition("+")[0]):
+                return as_layout(given)
             return as_layout(name)
         except LayoutError as error:
             raise self.error(f"needs a built-in layout, or a custom one's file as --layout. {error}") from None
@@ -130,7 +132,7 @@ class Source:
         """A recording for each body, from sightings: their values (see `Layout.seen`), frames, ids and lines."""
         joints = layout.seen(values)
         if (wild := np.abs(joints) > MAX_COORDINATE).any():
-            line = lines[wild.any(axis=(1, 2)).argmax()]
+            line = lines[int(wild.any(axis=(1, 2)).argmax())]
             raise self.error(f"a coordinate is beyond ±{MAX_COORDINATE:g}. Check the layout and the numbers.", line)
         seen = np.flatnonzero(~np.isnan(joints[..., 0]).all(axis=1))
         if not len(seen):

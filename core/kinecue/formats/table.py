@@ -4,6 +4,8 @@ import csv
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -20,11 +22,15 @@ _WORDS = _MISSING | {"nottracked": 0.0, "inferred": 1.0, "tracked": 2.0}
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+(?![\d\{mark}])") for mark in ".,"}
 # A row of numbers between spaces, which a spreadsheet took for one cell and saved as such.
 _ONE_CELL = re.compile(r'"?((?:[-+.\de]+ +){5,}[-+.\de]+) *"?(?:[,;](?!\d).*)?')
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_NAME = re.compile("[_xz]")  # Letters of column names that no number or word for one has.
 _OTHER_MARK = {".": ",", ",": "."}
 
 
 def number(cell: str, decimal_mark: str) -> float | None:
     """The cell's value, NaN if it is empty, or None if it is not a number."""
+    if decimal_mark == "." and _PLAIN_NUMBER.fullmatch(cell):
+        return float(cell)
     text = "".join(unicodedata.normalize("NFKC", cell).replace("−", "-").replace("’", "").lower().split())
     if text in _WORDS:
         return _WORDS[text]
@@ -40,7 +46,7 @@ def number(cell: str, decimal_mark: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
-    return number(cell, ".") is not None or number(cell, ",") is not None
+    return not _NAME.search(cell) and (number(cell, ".") is not None or number(cell, ",") is not None)
 
 
 class Table:
@@ -87,7 +93,7 @@ class Table:
         return [self.row(index) for index in range(0, len(self), len(self) // _SAMPLE_ROWS + 1)]
 
     def texts(self, column: int) -> list[str]:
-        cells = [row.split(self._separator, column + 1)[column] for row in self._rows]
+        cells = self._cells(column)
         # Spreadsheets put an apostrophe before text that would otherwise be taken for a formula.
         tidied = {cell: re.sub(r"^'(?=['=+@-])", "", tidy(cell)) for cell in set(cells)}
         return [tidied[cell] for cell in cells]
@@ -95,15 +101,24 @@ class Table:
     def numbers(self, columns: Sequence[int]) -> Floats:
         """Rows × columns, with NaN for empty cells."""
         mark, separator = self._decimal_mark(columns), self._separator
-        # A point among decimal commas is made unreadable, so that `number` gets to judge it.
-        rows = self._rows if mark == "." else [row.replace(".", "?").replace(",", ".") for row in self._rows]
+        rows, wanted = (self._rows, columns) if columns[1:] else (self._cells(columns[0], "nan"), [0])
+        if mark == ",":  # A point among decimal commas is made unreadable, so that `number` gets to judge it.
+            rows = [row.replace(".", "?").replace(",", ".") for row in rows]
+        parse = partial(np.loadtxt, delimiter=separator, usecols=wanted, comments=None, ndmin=2)
+        with suppress(ValueError):
+            return parse(rows)
         gap, filled = separator * 2, f"{separator}nan{separator}"
         rows = [row.replace(gap, filled).replace(gap, filled) if gap in row else row for row in rows]
         rows = [f"{row}nan" if row[-1] == separator else row for row in rows]
-        try:
-            return np.loadtxt(rows, delimiter=separator, usecols=columns, comments=None, ndmin=2)
-        except ValueError:
-            return np.array([self._careful_row(index, columns, mark) for index in range(len(rows))])
+        with suppress(ValueError):
+            return parse(rows)
+        return np.array([self._careful_row(index, columns, mark) for index in range(len(rows))])
+
+    def _cells(self, column: int, empty: str = "") -> list[str]:
+        separator, after = self._separator, self.width - column
+        if after < column:
+            return [row.rsplit(separator, after)[1].strip() or empty for row in self._rows]
+        return [row.split(separator, column + 1)[column].strip() or empty for row in self._rows]
 
     def _careful_row(self, index: int, columns: Sequence[int], mark: str) -> Floats:
         cells, values = self.row(index), np.empty(len(columns))
@@ -186,13 +201,13 @@ class Table:
 def _separator(rows: list[str]) -> str:
     """Commas can be decimal marks, so any other separator that is about as frequent wins."""
     text = re.sub(r'"[^"]*"', "", " ".join(rows))
-    commas = text.count(",")
+    commas, start = text.count(","), text[:2000]
     for separator in ";\t|":
         if 2 * text.count(separator) > commas and not (
-            separator == "\t" and re.search(r"\d +-?\d+[.,]?\d* +-?\d", text)
+            separator == "\t" and re.search(r"\d +-?\d+([.,]\d+)? +-?\d", start)
         ):
             return separator
-    return "," if commas and not re.search(r"\d,\d+ +-?\d+,\d+ +-?\d", text) else " "
+    return "," if commas and not re.search(r"\d,\d+ +-?\d+,\d+ +-?\d", start) else " "
 
 
 def _single_spaced(row: str) -> str:

@@ -82,8 +82,8 @@ class Layout(BaseModel):
         # In 3D one joint may well be the origin, but not all of them.
         unseen = ~(np.isfinite(x) & np.isfinite(y) & np.isfinite(z))
         unseen |= (zero | unseen).all(axis=-1, keepdims=True) if self.depth else zero
-        if self.third_is_quality:  # Zeros throughout only fill the place of a confidence.
-            z[~z.any(axis=-1)] = 1
+        if self.third_is_quality:
+            z[z == 0] = 1  # Beside a place, a zero is only a filler: trackers zero all three numbers.
             unseen |= z < self.min_quality
         if values.shape[-1] == 4:
             unseen |= values[..., 3] < self.min_quality

@@ -1,0 +1,61 @@
+import socket
+from contextlib import closing, suppress
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kinecue_cli.options import Jsonl, with_reading
+from kinecue_cli.output import describe_transition, say
+from kinecue_cli.remote import Server, paced
+from kinecue_cli.sources import People, PoseModel, Source, sensor_of
+
+if TYPE_CHECKING:
+    from kinecue.formats import ReadOptions
+    from kinecue.messages import Transition
+
+
+@with_reading
+def command(
+    source: Source,
+    reading: "ReadOptions",
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The server's model to recognise with.")] = None,
+    session: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The stream's name. By default, this computer's and the source's."),
+    ] = None,
+    server: Server = None,
+    pose_model: PoseModel = None,
+    people: People = None,
+    jsonl: Jsonl = False,
+) -> None:
+    """Stream a sensor to a server, until Ctrl-C."""
+    from kinecue.protocol import MAX_NAME
+    from kinecue_client import Client
+
+    sensor = sensor_of(source, reading, pose_model, people)
+    session = session or f"{socket.gethostname()}-{Path(source).stem}"[-MAX_NAME:]
+    with closing(sensor.frames()) as frames:
+        # A sensor that does not start must not take the session over.
+        stream = chain([next(frames)], frames)
+        with (
+            suppress(KeyboardInterrupt),
+            Client(server).produce(session, layout=sensor.layout, model=model) as producer,
+        ):
+            if not jsonl:
+                say(f"Capturing {source} as the session {session}. Ctrl-C stops.")
+            for t, bodies in stream if sensor.live else paced(stream):
+                producer.send(bodies, t)
+                if not sensor.live:
+                    producer.drain()
+                _show(producer.poll(), jsonl)
+        _show(producer.poll(), jsonl)
+
+
+def _show(transitions: list["Transition"], jsonl: bool) -> None:
+    for transition in transitions:
+        if jsonl:
+            print(transition.to_json(), flush=True)
+        else:
+            say(describe_transition(transition))

@@ -1,0 +1,58 @@
+import sys
+from itertools import cycle
+
+import pytest
+from tests.support import triggers
+from typer.testing import CliRunner
+
+import kinecue
+from kinecue.formats import write_recordings
+from kinecue.synthetic import Person
+from kinecue_cli.commands import record
+from kinecue_cli.main import app
+from kinecue_client.capture import Frame, Sensor, SensorError, find_sensor
+
+
+def test_prompted_takes_of_a_recording_teach_a_model(run, tmp_path):
+    write_recordings(tmp_path / "session.jsonl", [Person(0).perform(["wave"] * 3 + ["kick"] * 3, rest=1.5)])
+    result = run("record", "session.jsonl", "--subject", "ana", input="wave\n../kick\n\n", cwd=tmp_path)
+    assert "3...\n2...\n1...\nGo!" in result.stdout
+    takes = kinecue.read_recordings(tmp_path / "takes")
+    assert [(take.name, take.subject) for take in takes] == [
+        (f"{folder}/00{number}", "ana") for folder in ("kick", "wave") for number in (1, 2, 3)
+    ]
+    assert triggers(kinecue.train(takes), Person(0).perform(["kick", "wave"])) == ["../kick", "wave"]
+
+
+def test_ctrl_c_loses_no_finished_take_and_a_second_run_overwrites_none(tmp_path, monkeypatch):
+    performance = Person(0).perform(["wave"], rest=1.5)
+
+    def frames():
+        for seq, joints in zip(range(len(performance.t) * 3 // 2), cycle(performance.joints)):
+            yield Frame(seq / 30, {"1": joints})
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(record, "sensor_of", lambda *options: Sensor(performance.layout, frames))
+    for _ in range(2):
+        result = CliRunner().invoke(app, ["record", "webcam", "--label=wave", "--countdown=1", "-o", str(tmp_path)])
+        assert "Saved 1 take." in result.stdout
+    assert [take.name for take in kinecue.read_recordings(tmp_path)] == ["wave/001", "wave/002"]
+
+
+def test_a_source_without_movement_saves_nothing_and_says_so(run, tmp_path):
+    write_recordings(tmp_path / "still.npz", [Person(0).perform([], rest=3)])
+    result = run("record", "still.npz", "--label", "wave", "--seconds", 2, cwd=tmp_path)
+    assert "shows no movement" in result.stdout
+    assert (result.returncode, list(tmp_path.glob("takes/*"))) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("source", "package"), [("kinect-v2", "kinect_next"), ("azure-kinect", "pykinect_azure"), ("webcam", "cv2")]
+)
+def test_a_missing_extra_is_named(monkeypatch, source, package):
+    adapter = source.replace("-", "_")
+    monkeypatch.setitem(sys.modules, package, None)
+    monkeypatch.delitem(sys.modules, f"kinecue_client.capture.{adapter}", raising=False)
+    monkeypatch.delattr(f"kinecue_client.capture.{adapter}", raising=False)
+    with pytest.raises(SensorError, match=rf'pip install "kinecue\[{source}\]"'):
+        find_sensor(source)
