@@ -9,10 +9,13 @@ from kinecue.layouts import MAX_JOINTS, Layout
 from kinecue.messages import MAX_COORDINATE, Label, Position, Transition
 
 MAX_MESSAGE_BYTES = 2**20
+MAX_CLIP_BYTES = 16 * 2**20
 MAX_NAME = 128
 MAX_BODIES_PER_FRAME = 64
 MAX_FOLLOWED_SESSIONS = 1000
 MAX_SEQ = 2**53 - 1  # The largest whole number that JavaScript can count to.
+MAX_HELD_S = 1e9
+RECENT_TRANSITIONS = 16
 STREAM_LOST_AFTER_S = 10.0
 STATUS_EVERY_S = 0.5
 
@@ -86,6 +89,8 @@ class Welcome(BaseModel):
     resumed: bool
     next_seq: int
     model: str | None = None
+    recent: list[Transition] = []
+    """On a resume, the session's last transitions. A crash may have kept some from reaching the producer."""
 
 
 class Body(BaseModel):
@@ -99,6 +104,8 @@ class Frame(BaseModel):
     seq: int = Field(strict=True, ge=0, le=MAX_SEQ)
     t: Seconds
     bodies: list[Body] = Field(max_length=MAX_BODIES_PER_FRAME, fail_fast=True)
+    held: float = Field(0.0, strict=True, ge=0, le=MAX_HELD_S)
+    """For how many seconds the frame waited in the client. It counts towards `age`."""
 
 
 class Saved(BaseModel):

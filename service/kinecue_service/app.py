@@ -1,0 +1,90 @@
+"""The FastAPI application: its routes, the guard in front of them, and how a refusal looks."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from kinecue.errors import KinecueError
+from kinecue.protocol import MAX_MESSAGE_BYTES, Error, ErrorCode
+from kinecue_service.access import Access
+from kinecue_service.errors import ServiceError, refusal
+from kinecue_service.hub import Hub
+from kinecue_service.routes import models, operations, sessions, streams
+
+ROUTERS = [streams.router, models.router, sessions.router, operations.router]
+
+_SAFE_HEADERS = [
+    (b"x-content-type-options", b"nosniff"),
+    (b"x-frame-options", b"DENY"),
+    (b"cross-origin-resource-policy", b"same-origin"),
+]
+_HTTP_CODES: dict[int, ErrorCode] = {404: "not_found", 413: "too_large"}
+_ADVICE = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+
+def create_app(hub: Hub) -> FastAPI:
+    app = FastAPI(title="Kinecue", version=version("kinecue"), responses={"default": {"model": Error}})
+    app.state.hub = hub
+    for router in ROUTERS:
+        app.include_router(router)
+    app.mount("/client", StaticFiles(packages=[("kinecue_js", "")]))
+    for kind in (KinecueError, HTTPException, RequestValidationError, ClientDisconnect):
+        app.add_exception_handler(kind, _answer)
+    app.add_middleware(CORSMiddleware, allow_origins=hub.access.origins, allow_methods=["*"], allow_headers=["*"])
+    app.add_middleware(_Guard, access=hub.access)
+    return app
+
+
+async def _answer(request: Request, error: Exception) -> JSONResponse:
+    if isinstance(error, HTTPException):
+        body = Error(code=_HTTP_CODES.get(error.status_code, "bad_request"), message=f"{error.detail}.")
+        return JSONResponse(body.model_dump(), error.status_code, error.headers)
+    if isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        field = ".".join(str(part)[:64] for part in problem["loc"])
+        error = ServiceError("bad_request", f"{field}: {problem['msg']}.")
+    refused = refusal(error if isinstance(error, KinecueError) else KinecueError("The request was cut short."))
+    return JSONResponse(refused.error.model_dump(), refused.status, _ADVICE.get(refused.status))
+
+
+class _Guard:
+    """Keeps other sites' pages out of HTTP, and bounds every body. FastAPI reads one before it checks the token."""
+
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        headers, received = Headers(scope=scope), 0
+
+        def check_size(size: int) -> None:
+            if size > (limit := scope["state"].get("body_limit", MAX_MESSAGE_BYTES)):
+                raise HTTPException(413, f"The body is over the limit of {limit / 2**20:g} MiB")
+
+        async def bounded_receive() -> Message:
+            nonlocal received
+            check_size(int(headers.get("content-length", 0)))
+            message = await receive()
+            received += len(message.get("body", b""))
+            check_size(received)
+            return message
+
+        async def safe_send(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message.get("headers", ()), *_SAFE_HEADERS]
+            await send(message)
+
+        try:
+            self._access.check_site(headers)
+        except ServiceError as error:
+            return await (await _answer(Request(scope), error))(scope, receive, safe_send)
+        return await self._app(scope, bounded_receive, safe_send)

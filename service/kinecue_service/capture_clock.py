@@ -1,0 +1,35 @@
+"""When a frame was captured, by the server's clock, although the sensor's clock has an origin and a pace of its own."""
+
+from dataclasses import dataclass
+
+_FASTEST_PACE = 1.0005  # The server's seconds per second of `t`. A slower capture clock would seem to fall behind.
+_LATE_S = 0.05
+_STEADY_S = 5.0
+
+
+@dataclass(slots=True)
+class CaptureClock:
+    """No frame arrives before it is captured, so the promptest frames pin the two clocks together.
+
+    Frames that were held up come in a rush afterwards. If they stay just as late while the server is keeping up, the
+    capture clock must have paused, and the lateness is written off.
+    """
+
+    captured: float = 0.0
+    """Of the last frame, in seconds since 1970. Zero before the first."""
+    _late_since: float = 0.0
+    _lateness: float = 0.0
+    _arrived: float = 0.0
+
+    def advance(self, dt: float, now: float, queued: bool) -> None:
+        """Take a frame whose `t` is `dt` after the last one's. `queued` is whether it had to wait for the server."""
+        captured = self.captured + dt * _FASTEST_PACE
+        if captured >= now or dt < 0 or not self.captured:
+            captured, self._late_since = now, 0.0
+        elif queued or (lateness := now - captured) < _LATE_S:
+            self._late_since = 0.0
+        elif not self._late_since or lateness < self._lateness - _LATE_S or now - self._arrived > dt + 1:
+            self._late_since, self._lateness = now, lateness
+        elif now - self._late_since > _STEADY_S:
+            captured, self._late_since = now, 0.0
+        self.captured, self._arrived = captured, now

@@ -1,0 +1,78 @@
+"""Models over REST."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from fastapi import APIRouter, Request
+from fastapi.responses import StreamingResponse
+
+from kinecue.classification import Classification
+from kinecue.model_file import MAX_PACKED_BYTES
+from kinecue.protocol import MAX_CLIP_BYTES, Adjustment, ModelDetails, ModelName, ModelSummary
+from kinecue_service.routes import TheHub, needs, read_body
+
+router = APIRouter(prefix="/v1/models", tags=["models"])
+
+_CHUNK_BYTES = 2**18
+_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+_CLIP = {"application/json": {"schema": {"type": "object", "description": "A Clip, as in docs/protocol.md."}}}
+# Each holds a large body in memory, so the others wait with theirs unread.
+_uploads, _clips = asyncio.Semaphore(2), asyncio.Semaphore(4)
+
+
+@router.get("", dependencies=[needs("manage", "watch", "send")])
+async def list_models(hub: TheHub) -> list[ModelSummary]:
+    return await hub.models.summaries()
+
+
+@router.put("/{name}", dependencies=[needs("manage")], openapi_extra={"requestBody": {"content": _FILE}})
+async def upload_model(name: ModelName, request: Request, hub: TheHub) -> ModelSummary:
+    """The body is the model file. Sessions that use this name move to it once their bodies are at rest."""
+    async with _uploads:
+        return await hub.models.put(name, await read_body(request, MAX_PACKED_BYTES))
+
+
+@router.get("/{name}", dependencies=[needs("manage")])
+async def inspect_model(name: ModelName, hub: TheHub) -> ModelDetails:
+    summary, version = await hub.models.get(name)
+    return ModelDetails(**dict(summary), description=version.model.describe())
+
+
+@router.get("/{name}/file", dependencies=[needs("manage")], response_class=StreamingResponse)
+async def download_model(name: ModelName, hub: TheHub) -> StreamingResponse:
+    summary, version = await hub.models.get(name)
+
+    async def chunks() -> AsyncIterator[bytes]:
+        for start in range(0, summary.size, _CHUNK_BYTES):
+            yield version.data[start : start + _CHUNK_BYTES]
+            await asyncio.sleep(0)
+
+    headers = {"Content-Length": str(summary.size), "ETag": f'"{summary.digest}"'}
+    return StreamingResponse(chunks(), headers=headers, media_type="application/octet-stream")
+
+
+@router.patch("/{name}", dependencies=[needs("manage")])
+async def adjust_model(name: ModelName, adjustment: Adjustment, hub: TheHub) -> ModelDetails:
+    """Change settings that need no new training. This replaces the model, as an upload does."""
+    async with _uploads:
+        summary, version = await hub.models.get(name)
+        data = await asyncio.to_thread(lambda: version.model.adjusted(adjustment.settings).to_bytes())
+        await hub.models.put(name, data, replacing=summary)
+    return await inspect_model(name, hub)
+
+
+@router.delete("/{name}", dependencies=[needs("manage")], status_code=204)
+async def delete_model(name: ModelName, hub: TheHub) -> None:
+    """Sessions that use it go on with it, and can resume."""
+    await hub.models.delete(name)
+
+
+@router.post(
+    "/{name}/classify", dependencies=[needs("send", "manage")], openapi_extra={"requestBody": {"content": _CLIP}}
+)
+async def classify_clip(name: ModelName, request: Request, hub: TheHub) -> Classification:
+    """Take a clip as one finished action."""
+    async with _clips:
+        clip = await read_body(request, MAX_CLIP_BYTES)
+        _, version = await hub.models.get(name)
+        return await hub.classifier.classify(version, clip)

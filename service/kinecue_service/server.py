@@ -1,0 +1,131 @@
+"""Running one replica: check the set-up, open the port and the store, serve, and stop without losing anything."""
+
+import asyncio
+import gc
+import os
+import signal
+import socket
+import ssl
+import sys
+from contextlib import aclosing
+
+import uvicorn
+from threadpoolctl import threadpool_limits
+
+from kinecue.layouts import builtin_layouts
+from kinecue.protocol import MAX_MESSAGE_BYTES
+from kinecue.recipes import METHODS, method_named
+from kinecue_service.access import Access, is_loopback
+from kinecue_service.app import create_app
+from kinecue_service.errors import StartError, StoreError
+from kinecue_service.events import Feed
+from kinecue_service.hub import Hub
+from kinecue_service.settings import Settings
+from kinecue_service.sockets import Handshake
+from kinecue_service.store import Store
+from kinecue_service.store.sqlite import SqliteStore
+from kinecue_service.telemetry import log, start_logging
+
+_NEW_TOKEN = 'python -c "import secrets; print(secrets.token_urlsafe())"'
+
+
+class _Server(uvicorn.Server):
+    hub: Hub
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self.hub.drain()
+        await super().shutdown(sockets)
+
+
+def serve(settings: Settings) -> None:
+    """Serve until SIGTERM or Ctrl-C. It takes over the process: its logging, signals and garbage collector."""
+    if not is_loopback(settings.host) and not Access(settings).needs_token:
+        raise StartError(
+            f"Serving on {settings.host} needs a token. Make one with `{_NEW_TOKEN}`, and set KINECUE_TOKEN to it."
+        )
+    _check_tls(settings)
+    start_logging(settings)
+    with (
+        _bind(settings) as listener,
+        asyncio.Runner(loop_factory=uvicorn.Config("", log_config=None).get_loop_factory()) as runner,
+    ):
+        runner.run(_serve(settings, listener))
+
+
+async def _serve(settings: Settings, listener: socket.socket) -> None:
+    async with aclosing(_open_store(settings)) as store:
+        try:
+            hub = Hub(settings, store, Feed(store, *await store.head()))
+        except StoreError as error:
+            raise StartError(f"The store cannot be used: {error.cause}. Check --redis, and that it runs.") from None
+        config = uvicorn.Config(
+            create_app(hub),
+            ws=Handshake,
+            ws_max_size=MAX_MESSAGE_BYTES,
+            ws_ping_interval=None,
+            ws_per_message_deflate=False,
+            lifespan="on",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ssl_certfile=settings.tls_cert,
+            ssl_keyfile=settings.tls_key,
+            timeout_graceful_shutdown=2,
+        )
+        server = _Server(config)
+        server.hub = hub
+        _warm_up()
+        for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises them again once it has stopped.
+            signal.signal(number, server.handle_exit)
+        host, port = f"[{settings.host}]" if ":" in settings.host else settings.host, listener.getsockname()[1]
+        async with hub.running():
+            log(
+                "Serving", url=f"{'https' if settings.tls_cert else 'http'}://{host}:{port}", store=type(store).__name__
+            )
+            await server.serve([listener])
+        log("Stopped")
+
+
+def _open_store(settings: Settings) -> Store:
+    if settings.redis is None:
+        return SqliteStore(settings)
+    from kinecue_service.store.redis import RedisStore  # Importing redis takes a tenth of a second.
+
+    return RedisStore(settings)
+
+
+def _check_tls(settings: Settings) -> None:
+    if settings.tls_key and not settings.tls_cert:
+        raise StartError("--tls-key needs --tls-cert.")
+    if settings.tls_cert:
+        try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(settings.tls_cert, settings.tls_key, password="")
+        except ssl.SSLError:
+            raise StartError("--tls-cert and --tls-key must be a PEM certificate and its unencrypted key.") from None
+
+
+def _bind(settings: Settings) -> socket.socket:
+    """Bound before the slow part of starting, so that a port in use is told at once. uvicorn listens when ready."""
+    listener = socket.socket(socket.AF_INET6 if ":" in settings.host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    try:
+        # On Windows this option would let two servers share the port.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        listener.bind((settings.host, settings.port))
+    except OSError as error:
+        listener.close()
+        raise StartError(
+            f"Cannot serve on {settings.host}:{settings.port}: {error.strerror}. Choose another --port or --host."
+        ) from None
+    return listener
+
+
+def _warm_up() -> None:
+    """Do now what would otherwise delay a frame."""
+    for name in METHODS:
+        method_named(name)
+    builtin_layouts()
+    threadpool_limits(1)
+    # The loop gives up the interpreter's lock at every socket call, and must not wait 5 ms for it each time.
+    sys.setswitchinterval(0.0002)
+    gc.freeze()
+    gc.enable()
