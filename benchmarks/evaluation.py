@@ -3,9 +3,8 @@
 from collections import deque
 from functools import partial
 
-from benchmarks.harness import Row, options, peak_bytes, report, seconds
-
 import kinecue
+from benchmarks.harness import Row, options, peak_bytes, report, seconds
 from kinecue.evaluation.plan import Plan
 from kinecue.evaluation.report import html_report
 from kinecue.evaluation.study import evaluate

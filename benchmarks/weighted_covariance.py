@@ -1,10 +1,10 @@
 """A frame of `weighted-covariance` beside pyRiemann's search of the same templates, early and late in a stream."""
 
 import numpy as np
-from benchmarks.harness import Row, options, report, seconds
 from pyriemann.geometry.distance import distance_logdet
 
 import kinecue
+from benchmarks.harness import Row, options, report, seconds
 from kinecue.evaluation.plan import Plan
 from kinecue.evaluation.splits import folds_of, selected
 from kinecue.evaluation.streams import stitched

@@ -28,7 +28,7 @@ class Outcome(NamedTuple):
 
     recording: str
     t: float
-    """Seconds into the recording."""
+    """On the recording's own clock, as `recognize` prints it."""
     truth: str | None
     answer: str | None
     confidence: float
@@ -39,7 +39,7 @@ class Run(NamedTuple):
 
     name: str
     t: Floats
-    """Seconds from the first frame, never falling."""
+    """The recording's times, but never falling."""
     spans: list[Span]
     labels: Array
     """For each frame, a class or None."""
@@ -53,7 +53,8 @@ class Run(NamedTuple):
                 labels[message.seq] = message.label
             elif message.to is not None:
                 starts.append((message.seq, message.to, message.confidence))
-        t, spans = np.diff(recording.t, prepend=recording.t[0]).clip(0).cumsum(), sorted(recording.spans or ())
+        setbacks = np.diff(recording.t, prepend=recording.t[0]).clip(max=0).cumsum()
+        t, spans = recording.t - setbacks, sorted(recording.spans or ())
         claims = match_triggers(t, spans, (start[:2] for start in starts))
         triggers = [Trigger(*start, claim) for start, claim in zip(starts, claims, strict=True)]
         return cls(recording.name, t, spans, labels, triggers)
@@ -77,4 +78,4 @@ class Run(NamedTuple):
 def judged(model: Model, clip: Recording, share: float) -> Outcome:
     """The answer to a leading share of a clip of one action."""
     answer = model.classify(replace(clip, spans=None).cut(0, max(round(share * len(clip.t)), FEWEST_FRAMES)))
-    return Outcome(clip.name, 0.0, label_of(clip), answer.label, answer.confidence)
+    return Outcome(clip.name, float(clip.t[0]), label_of(clip), answer.label, answer.confidence)

@@ -1,10 +1,12 @@
 """The report's pictures: curves, confusion matrices and timelines."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
+
+import numpy as np
 
 from kinecue.evaluation.answers import Run
 from kinecue.evaluation.figures import Figures
@@ -25,10 +27,10 @@ class Point(NamedTuple):
     note: str = ""
 
 
-def colours(names: Iterable[str]) -> dict[str, str]:
-    """Steps of the golden angle keep neighbours apart in hue, and they alternate in lightness."""
+def colours(names: Sequence[str]) -> dict[str, str]:
+    """Evenly spaced in hue, with neighbours apart in lightness."""
     return {
-        name: f"oklch({(56, 72, 64)[index % 3]}% 0.15 {(255 + 137.5 * index) % 360:g})"
+        name: f"oklch({(52, 75)[index % 2]}% 0.15 {(255 + 360 * index / len(names)) % 360:.0f})"
         for index, name in enumerate(names)
     }
 
@@ -84,10 +86,9 @@ def confusion(figures: Figures) -> Element:
 def timeline(run: Run, palette: Mapping[str, str]) -> Element:
     """The truth above the labels, and below them a mark for each trigger."""
     # Gaps are shortened, so that the picture's size follows the number of frames and not the clock.
-    clock = (run.t - [0, *run.t[:-1]]).clip(max=_LONGEST_GAP_S).cumsum()
+    clock = np.diff(run.t, prepend=run.t[0]).clip(max=_LONGEST_GAP_S).cumsum()
     row_s = max(min(float(clock[-1]), _ROW_S), 1e-3)
-    x = [*(clock * _ROW_WIDTH / row_s * 0.999).tolist()]
-    x.append(x[-1])
+    x = (np.r_[clock, clock[-1]] * (_ROW_WIDTH - 1) / row_s).tolist()
     bars: defaultdict[str, list[str]] = defaultdict(list)
 
     def bar(start: int, end: int, label: str, top: int) -> None:

@@ -32,7 +32,7 @@ def html_report(results: Sequence[Result], caption: str = "") -> str:
         tag("title", _TITLE),
         tag("style", files(__package__).joinpath("report.css").read_text("utf-8")),
     )
-    palette = charts.colours(result.name for result in results)
+    palette = charts.colours([result.name for result in results])
     body = tag(
         "body",
         tag("h1", _TITLE),
@@ -96,7 +96,9 @@ def _timelines(runs: list[Run]) -> Iterator[Element]:
     for run in runs:
         right = sum(trigger.claim is not None for trigger in run.triggers)
         false = len(run.triggers) - right
-        caption = f"{run.name}: {run.t[-1]:.0f} s, {right} of {len(run.spans)} triggered, {false} false"
+        caption = (
+            f"{run.name}: {run.t[0]:.0f} to {run.t[-1]:.0f} s, {right} of {len(run.spans)} triggered, {false} false"
+        )
         picture = tag("div", tag("p", caption), charts.timeline(run, palette), class_="timeline")
         rows.append((right - len(run.spans) - false, picture))
     pictures = [picture for _, picture in sorted(rows, key=lambda row: row[0])]

@@ -73,15 +73,14 @@ def mistakes(figures: Figures) -> Table:
     rows = [
         [
             mistake.recording,
-            number(mistake.t) if isinstance(figures, StreamFigures) else "",
+            number(mistake.t),
             mistake.truth or NO_ACTION,
             mistake.answer or NO_ACTION,
             number(mistake.confidence if mistake.answer else None, 2),
         ]
         for mistake in figures.worst
     ]
-    seconds = "at second" if isinstance(figures, StreamFigures) else ""
-    return Table("Worst mistakes", ["recording", seconds, "truth", "answer", "confidence"], rows)
+    return Table("Worst mistakes", ["recording", "t", "truth", "answer", "confidence"], rows)
 
 
 def _label_cells(figures: StreamFigures) -> list[str]:
