@@ -69,15 +69,20 @@ def _show_model(path: Path, jsonl: bool) -> None:
     if jsonl:
         print(json.dumps(facts))
         return
-    say(f"{path}: a {model.manifest.method} model of {len(model.classes)} classes")
+    say(f"{path}: a model of the method {model.manifest.method}")
     forecast = {row.label: (f"{row.found} of {row.tried}", row.false_triggers) for row in model.manifest.forecast}
     print_table(
         ["class", "examples", *(["held back and found", "false triggers"] if forecast else [])],
         [(label, count, *forecast.get(label, ())) for label, count in model.manifest.examples.items()],
     )
-    for key in ("layouts", "joints", "settings", "adjustable", "details", "digest"):
-        if facts[key]:
-            say(f"{key}: {_plain(facts[key])}")
+    shown = {key: facts[key] for key in ("layouts", "joints", "settings", "adjustable", "digest")}
+    for key, value in (shown | model.judge.describe()).items():
+        if isinstance(value, dict) and any(isinstance(item, list) for item in value.values()) and key != "settings":
+            say(f"{key}:")
+            for label, item in value.items():
+                say(f"  {label}: {_plain(item)}")
+        elif value:
+            say(f"{key}: {_plain(value)}")
 
 
 def _show_recordings(summaries: list[dict[str, Any]], jsonl: bool) -> None:
@@ -118,4 +123,4 @@ def _actions(summary: dict[str, Any]) -> str:
 def _plain(value: object) -> str:
     if isinstance(value, dict):
         return ", ".join(f"{key}={json.dumps(item, ensure_ascii=False)}" for key, item in value.items())
-    return ", ".join(value) if isinstance(value, list) else str(value)
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
