@@ -15,6 +15,6 @@ class RefusedError(ClientError):
     """The server said no, and would say so again."""
 
     def __init__(self, message: str, code: str | None = None) -> None:
-        super().__init__(message + (" Set KINECUE_TOKEN to a token of this server." if code == "unauthorized" else ""))
+        super().__init__(message)
         self.code = code
         """One of `kinecue.protocol.ErrorCode`, if the server gave one."""
