@@ -1,10 +1,17 @@
 import sys
+from typing import TYPE_CHECKING
 
-from kinecue_cli.options import Assignments, Jsonl, ModelPath, Paths, settings_from
+from kinecue_cli.options import Assignments, Jsonl, ModelPath, Paths, settings_from, with_reading
 from kinecue_cli.output import describe_transition, say
 
+if TYPE_CHECKING:
+    from kinecue.formats import ReadOptions
 
-def command(model_path: ModelPath, paths: Paths, jsonl: Jsonl = False, assignments: Assignments = None) -> None:
+
+@with_reading
+def command(
+    model_path: ModelPath, paths: Paths, reading: "ReadOptions", jsonl: Jsonl = False, assignments: Assignments = None
+) -> None:
     """Print what a server would say about recordings."""
     from kinecue.formats import read_files
     from kinecue.messages import Transition
@@ -14,7 +21,7 @@ def command(model_path: ModelPath, paths: Paths, jsonl: Jsonl = False, assignmen
     model = Model.load(model_path)
     if assignments:
         model = model.adjusted(settings_from(assignments))
-    for people in read_files(*paths):
+    for people in read_files(*paths, options=reading):
         messages = recognize(model, people)
         if jsonl:
             sys.stdout.buffer.writelines(f"{message.to_json()}\n".encode() for message in messages)

@@ -5,16 +5,19 @@ import typer
 
 from kinecue.errors import TrainingError
 from kinecue.recipes import DEFAULT_METHOD, METHODS
-from kinecue_cli.options import Assignments, Paths, settings_from
+from kinecue_cli.options import Assignments, Paths, settings_from, with_reading
 from kinecue_cli.output import print_table, progress_bar, say
 
 if TYPE_CHECKING:
+    from kinecue.formats import ReadOptions
     from kinecue.model_file import Manifest
 
 
+@with_reading
 def command(
     paths: Paths,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The model file to write.")],
+    reading: "ReadOptions",
     method: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
     assignments: Assignments = None,
 ) -> None:
@@ -24,7 +27,7 @@ def command(
     if output.is_dir() or not output.parent.is_dir():
         raise TrainingError(f"The model cannot be written to {output}. Name a file in a folder that exists.")
     with progress_bar() as progress:
-        model = train(read_recordings(*paths), method, settings_from(assignments), progress)
+        model = train(read_recordings(*paths, options=reading), method, settings_from(assignments), progress)
     model.save(output)
     _print_classes(model.manifest)
     say(f"Wrote the {method} model to {output}.")
