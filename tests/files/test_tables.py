@@ -70,6 +70,11 @@ def test_a_table_without_a_header_may_hold_ticks_and_tracking_states():
     np.testing.assert_allclose(recording.t - recording.t[0], TIMES, atol=1e-9)
 
 
+def test_the_coordinates_settle_what_the_comma_in_a_time_stamp_means():
+    text = table(beside([f"{12 + t:.3f}" for t in TIMES])).replace(",", ";").replace(".", ",")
+    np.testing.assert_allclose(read(text, **V1)[0].t, 12 + TIMES)
+
+
 def test_the_numbered_header_and_the_index_of_pandas_are_not_data():
     (recording,) = read(table([["", *range(60)], *beside(range(8))]), fps=25, **V1)
     np.testing.assert_allclose(recording.joints, JOINTS)

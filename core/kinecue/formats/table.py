@@ -54,6 +54,7 @@ class Table:
 
     def __init__(self, source: Source, fewest_columns: int) -> None:
         self._source = source
+        self._mark: str | None = None  # Once some columns have shown the decimal mark, it holds for the others.
         kept = [(line, row) for line, row in enumerate(source.lines, 1) if row.strip(' \t,;|"#')]
         if not kept:
             raise source.error("is empty. Export it again, or remove it.")
@@ -100,7 +101,8 @@ class Table:
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """Rows × columns, with NaN for empty cells."""
-        mark, separator = self._decimal_mark(columns), self._separator
+        self._mark = self._mark or self._decimal_mark(columns)
+        mark, separator = self._mark or ".", self._separator
         rows, wanted = (self._rows, columns) if columns[1:] else (self._cells(columns[0], "nan"), [0])
         if mark == ",":  # A point among decimal commas is made unreadable, so that `number` gets to judge it.
             rows = [row.replace(".", "?").replace(",", ".") for row in rows]
@@ -129,7 +131,7 @@ class Table:
             values[place] = value
         return values
 
-    def _decimal_mark(self, columns: Sequence[int]) -> str:
+    def _decimal_mark(self, columns: Sequence[int]) -> str | None:
         """The mark that some number can only have as its decimal mark. 1,234 alone could be read in two ways."""
         if self._separator == ",":
             return "."
@@ -145,7 +147,7 @@ class Table:
         if doubtful:
             problem = f"{doubtful[0]!r} may hold a decimal mark or a thousands separator."
             raise self._source.error(f"{problem} Save the numbers without thousands separators.", doubtful[1])
-        return "."
+        return None
 
     def _uncommented(self, row: str, separators: int) -> str:
         """Empty for a comment. NumPy writes its header after `# `, and a spreadsheet's errors begin with `#`."""
