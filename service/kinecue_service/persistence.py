@@ -48,7 +48,7 @@ class Persistence:
         self.wake.set()
 
     def doubt(self, sessions: Mapping[str, Session]) -> None:
-        """This process was frozen. Its sessions may have moved on, so none is put back before it has committed again."""
+        """This process was frozen. Its sessions may have moved on, so none is put back until it has committed."""
         self._doubted = set(sessions.values())
         self._due |= dict.fromkeys(self._doubted)
         self.ready_s = 0.0

@@ -23,7 +23,7 @@ class Cursor(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> Self | None:
         epoch, _, position = text.partition("-")
-        valid = len(text) < 32 and text.isascii() and epoch.isalnum() and position.isdigit()
+        valid = len(position) < 14 and len(epoch) < 32 and text.isascii() and epoch.isalnum() and position.isdigit()
         return cls(epoch, int(position)) if valid else None
 
 
