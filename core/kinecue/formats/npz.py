@@ -16,6 +16,7 @@ from kinecue.formats.source import Source, labelled, tidy
 from kinecue.layouts import Layout, stored
 from kinecue.recording import Recording, Span
 
+_CHUNK_BYTES = 2**17
 _NUMBERS, _TEXT = "fiu", "USiu"
 _KINDS = {"joints": _NUMBERS, "t": _NUMBERS, "spans": _NUMBERS, "layout": _TEXT, "labels": _TEXT, "subject": _TEXT}
 
@@ -41,7 +42,7 @@ def read_npz(source: Source) -> list[Recording]:
     else:
         t = source.seconds(arrays["t"].astype(np.float64), "s")
     spans, subject = _spans(source, arrays.get("spans"), texts.get("labels")), _single(source, texts, "subject")
-    joints = joints.astype(np.float64) if layout.depth else layout.seen(joints)
+    joints = joints.astype(np.float64, copy=False) if layout.depth else layout.seen(joints)
     return [Recording(joints, t, layout, spans, subject, source.name)]
 
 
@@ -85,8 +86,11 @@ def _array(source: Source, archive: zipfile.ZipFile, key: str) -> Array:
             raise source.error(f"holds `{key}` as {dtype.name}. Save it as np.array({key}, {wanted}).")
         # Each text or span becomes a Python object, which takes far more room than it does in the array.
         source.check_size(count * max(dtype.itemsize, 8 if key in ("joints", "t") else 128), "unpacks to")
-        values = np.frombuffer(file.read(count * dtype.itemsize), dtype)
-        return values.reshape(shape, order="F" if fortran_order else "C")
+        data = np.empty(count * dtype.itemsize, np.uint8)
+        for start in range(0, len(data), _CHUNK_BYTES):  # One long read would copy the whole twice.
+            part = data[start : start + _CHUNK_BYTES]
+            part[:] = np.frombuffer(file.read(len(part)), np.uint8, len(part))
+        return np.frombuffer(data, dtype).reshape(shape, order="F" if fortran_order else "C")
 
 
 def _texts(array: Array) -> list[str]:

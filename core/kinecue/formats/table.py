@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 
 import numpy as np
@@ -54,7 +54,6 @@ class Table:
 
     def __init__(self, source: Source, fewest_columns: int) -> None:
         self._source = source
-        self._mark: str | None = None  # Once some columns have shown the decimal mark, it holds for the others.
         kept = [(line, row) for line, row in enumerate(source.lines, 1) if row.strip(' \t,;|"#')]
         if not kept:
             raise source.error("is empty. Export it again, or remove it.")
@@ -101,8 +100,7 @@ class Table:
 
     def numbers(self, columns: Sequence[int]) -> Floats:
         """Rows × columns, with NaN for empty cells."""
-        self._mark = self._mark or self._decimal_mark(columns)
-        mark, separator = self._mark or ".", self._separator
+        mark, separator = self._decimal_mark, self._separator
         rows, wanted = (self._rows, columns) if columns[1:] else (self._cells(columns[0], "nan"), [0])
         if mark == ",":  # A point among decimal commas is made unreadable, so that `number` gets to judge it.
             rows = [row.replace(".", "?").replace(",", ".") for row in rows]
@@ -131,14 +129,14 @@ class Table:
             values[place] = value
         return values
 
-    def _decimal_mark(self, columns: Sequence[int]) -> str | None:
+    @cached_property
+    def _decimal_mark(self) -> str:
         """The mark that some number can only have as its decimal mark. 1,234 alone could be read in two ways."""
         if self._separator == ",":
             return "."
         doubtful = None
         for index in range(len(self)):
-            cells = self.row(index)
-            for cell in (cells[column] for column in columns if "," in cells[column] or "." in cells[column]):
+            for cell in (cell for cell in self.row(index) if "," in cell or "." in cell):
                 marks = [mark for mark in ".," if number(cell, mark) is not None]
                 if len(marks) == 1:
                     return marks[0]
@@ -147,7 +145,7 @@ class Table:
         if doubtful:
             problem = f"{doubtful[0]!r} may hold a decimal mark or a thousands separator."
             raise self._source.error(f"{problem} Save the numbers without thousands separators.", doubtful[1])
-        return None
+        return "."
 
     def _uncommented(self, row: str, separators: int) -> str:
         """Empty for a comment. NumPy writes its header after `# `, and a spreadsheet's errors begin with `#`."""
