@@ -11,7 +11,7 @@ from websockets.asyncio.client import ClientConnection
 
 from kinecue.errors import first_problem
 from kinecue.messages import Label, Transition
-from kinecue.protocol import Event, Status, Subscribe, Subscribed
+from kinecue.protocol import STATUS_EVERY_S, Event, Status, Subscribe, Subscribed
 from kinecue_client.address import Address
 from kinecue_client.errors import ClientError
 from kinecue_client.link import Message, log
@@ -20,6 +20,7 @@ from kinecue_client.stream import Awaiting, Blocking, Stream
 MOST_WAITING = 10_000
 MOST_WAITING_LABELS = 1000
 
+_STATUS_WITHIN_S = STATUS_EVERY_S + 0.25
 _as_label = TypeAdapter(Label).validate_python
 
 
@@ -32,6 +33,25 @@ class Gap(NamedTuple):
 
 def _warn_of(gap: Gap) -> None:
     log.warning("Some transitions may have been missed, and the server cannot replay them.")
+
+
+class _Pulse:
+    """When messages left the server, at the latest. A stalled network or event loop must not make them look fresh.
+
+    A status leaves every STATUS_EVERY_S, so whatever comes before the next one left before that was due.
+    """
+
+    def __init__(self) -> None:
+        self.sent = self._came = time.monotonic()
+        """Of the last status."""
+
+    def latest(self) -> float:
+        return min(time.monotonic(), self.sent + _STATUS_WITHIN_S)
+
+    def beat(self) -> None:
+        now = time.monotonic()
+        steady = STATUS_EVERY_S / 2 < now - self._came < _STATUS_WITHIN_S
+        self.sent, self._came = now if steady else self.latest(), now
 
 
 class _Subscriber(Stream[Event]):
@@ -62,7 +82,7 @@ class _Subscriber(Stream[Event]):
         self._max_age = math.inf if max_age is None else max_age
         self._on_gap, self._on_label = on_gap, on_label
         self._cursor = after
-        self._status_came = 0.0
+        self._pulse = _Pulse()
         self._full = asyncio.Event()
         self._owed = True
 
@@ -80,7 +100,7 @@ class _Subscriber(Stream[Event]):
         if not (self.connected and (status := self.status) and status.store_healthy):
             return math.inf
         idle = next((each.idle for each in status.sessions if each.session == session), math.inf)
-        return idle + time.monotonic() - self._status_came
+        return idle + time.monotonic() - self._pulse.sent
 
     def _greeting(self) -> Subscribe:
         return self._request
@@ -98,16 +118,18 @@ class _Subscriber(Stream[Event]):
     def _hear(self, message: Message) -> None:
         match message["type"]:
             case "transition":
-                self._put((Event.model_validate(message), time.monotonic()))
+                self._put((Event.model_validate(message), self._pulse.latest()))
                 self._request.after = message["cursor"]
                 if len(self._inbox) >= MOST_WAITING:
                     self._full.set()
             case "label" if len(self._inbox) < MOST_WAITING_LABELS:
                 self._put(_as_label(message))
             case "status":
-                self.status, self._status_came = Status.model_validate(message), time.monotonic()
+                self._pulse.beat()
+                self.status = Status.model_validate(message)
                 self._request.after = message["cursor"]
             case "subscribed":
+                self.status, self._pulse = None, _Pulse()
                 if not (subscribed := Subscribed.model_validate(message)).recovered:
                     self._put(subscribed)
                 self._request.after = subscribed.cursor
@@ -121,8 +143,8 @@ class _Subscriber(Stream[Event]):
             self._on_label(waiting)
         return None
 
-    def _hand_over(self, event: Event, came: float) -> Event | None:
-        age, key = event.age + time.monotonic() - came, (event.session, event.body)
+    def _hand_over(self, event: Event, sent: float) -> Event | None:
+        age, key = event.age + time.monotonic() - sent, (event.session, event.body)
         self._cursor = event.cursor
         if event.to is None:
             # An end made up for a gap may come when the body is already in another action.

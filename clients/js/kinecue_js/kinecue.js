@@ -99,7 +99,11 @@ export class Client {
     }
     if (response.ok) return answer;
     const message = answer?.message ?? `${this.url} answered ${method} with HTTP ${response.status}.`;
-    throw new KinecueError(message, answer?.code ?? (response.status < 500 ? "bad_request" : "unreachable"), response.status);
+    throw new KinecueError(
+      message,
+      answer?.code ?? (response.status < 500 ? "bad_request" : "unreachable"),
+      response.status,
+    );
   }
 
   #socket(path) {
@@ -114,7 +118,8 @@ function servedBy() {
 
 /** A name as one step of a path. */
 export function segment(name) {
-  if (["", ".", ".."].includes(name)) throw new KinecueError(`"${name}" cannot be a name. Choose another.`, "bad_request");
+  if (["", ".", ".."].includes(name))
+    throw new KinecueError(`"${name}" cannot be a name. Choose another.`, "bad_request");
   return encodeURIComponent(name);
 }
 

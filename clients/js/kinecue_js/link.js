@@ -53,7 +53,9 @@ export class Link {
   constructor(url, options) {
     this.#url = url;
     this._options = options;
-    this.#start().catch((error) => this._end(new KinecueError(`No WebSocket can be opened: ${error.message}`, "bad_request")));
+    this.#start().catch((error) =>
+      this._end(new KinecueError(`No WebSocket can be opened: ${error.message}`, "bad_request")),
+    );
   }
 
   async ready() {
@@ -179,7 +181,9 @@ export class Link {
       message = JSON.parse(data);
       this.#refusal = message.type === "error" ? message : null;
     } catch {
-      return this._end(new KinecueError(`What answers at ${this.#url} does not speak Kinecue's protocol.`, "bad_request"));
+      return this._end(
+        new KinecueError(`What answers at ${this.#url} does not speak Kinecue's protocol.`, "bad_request"),
+      );
     }
     const greeted = !this.connected && message.type === this._greetedBy;
     this._heard++;

@@ -143,7 +143,9 @@ export class Producer extends Link {
   #transmit(seq) {
     const { made, fields } = this.#frames.get(seq);
     const held = now() - made;
-    this._socket.send(`{"type":"frame","seq":${seq},${held > HELD_FROM_S ? `"held":${held.toFixed(3)},` : ""}${fields}`);
+    this._socket.send(
+      `{"type":"frame","seq":${seq},${held > HELD_FROM_S ? `"held":${held.toFixed(3)},` : ""}${fields}`,
+    );
     this.#sentUntil = Math.max(this.#sentUntil, seq + 1);
     this._owed = true;
   }
@@ -171,20 +173,22 @@ export class Producer extends Link {
 function encode(bodies, t) {
   if (!Number.isFinite(t)) throw new KinecueError("t must be a finite number of seconds.", "bad_frame");
   const listed = Array.isArray(bodies) ? [["0", bodies]] : bodies instanceof Map ? [...bodies] : Object.entries(bodies);
-  const fields = JSON.stringify({ t, bodies: listed.map(([id, joints]) => ({ id: String(id), joints: checked(joints) })) });
+  const fields = JSON.stringify({
+    t,
+    bodies: listed.map(([id, joints]) => ({ id: String(id), joints: joints.map(checked) })),
+  });
   if (fields.length > MAX_MESSAGE_BYTES - 2 ** 15) {
     throw new KinecueError("The frame is over the limit of 1 MiB. Send fewer bodies.", "bad_frame");
   }
   return fields.slice(1);
 }
 
-function checked(joints) {
-  return Array.from(joints, (joint) => {
-    if (joint === null || joint === undefined) return null;
-    const point = joint.length === 3 ? [joint[0], joint[1], joint[2]] : [joint.x, joint.y, joint.z];
-    if (point.some((value) => typeof value !== "number" || Math.abs(value) > MAX_COORDINATE)) {
-      throw new KinecueError("Each joint must be three numbers within ±1e6, or null if it is not seen.", "bad_frame");
-    }
-    return point.some(Number.isNaN) ? null : point;
-  });
+const inRange = (value) => typeof value === "number" && Math.abs(value) <= MAX_COORDINATE;
+
+function checked(joint) {
+  if (joint === null || joint === undefined) return null;
+  const listed = Array.isArray(joint) ? joint : joint.length ? Array.from(joint) : [joint.x, joint.y, joint.z];
+  if (listed.length === 3 && inRange(listed[0]) && inRange(listed[1]) && inRange(listed[2])) return listed;
+  if (listed.length === 3 && listed.some(Number.isNaN)) return null;
+  throw new KinecueError("Each joint must be three numbers within ±1e6, or null if it is not seen.", "bad_frame");
 }

@@ -3,9 +3,31 @@
 import { Link, call, now } from "./link.js";
 
 const MOST_WAITING = 10_000;
+const STATUS_EVERY_S = 0.5;
+const STATUS_WITHIN_S = STATUS_EVERY_S + 0.25;
 
 const keyOf = ({ session, body }) => JSON.stringify([session, body]);
 const warnOfGap = () => console.warn("Some transitions may have been missed, and the server cannot replay them.");
+
+/**
+ * When messages left the server, at the latest. A stalled network or page must not make them look fresh.
+ * A status leaves every STATUS_EVERY_S, so whatever comes before the next one left before that was due.
+ */
+class Pulse {
+  /** Of the last status. */
+  sent = now();
+  #came = now();
+
+  latest() {
+    return Math.min(now(), this.sent + STATUS_WITHIN_S);
+  }
+
+  beat() {
+    const pause = now() - this.#came;
+    this.sent = STATUS_EVERY_S / 2 < pause && pause < STATUS_WITHIN_S ? now() : this.latest();
+    this.#came = now();
+  }
+}
 
 export class Subscriber extends Link {
   status = null;
@@ -15,7 +37,7 @@ export class Subscriber extends Link {
   #request;
   #cursor;
   #actions = new Map();
-  #statusCame = 0;
+  #pulse = new Pulse();
   #paused = false;
 
   constructor(url, token, options) {
@@ -35,7 +57,7 @@ export class Subscriber extends Link {
 
   silence(session) {
     if (!(this.connected && this.status?.store_healthy)) return Infinity;
-    return (this.status.sessions.find((each) => each.session === session)?.idle ?? Infinity) + now() - this.#statusCame;
+    return (this.status.sessions.find((each) => each.session === session)?.idle ?? Infinity) + now() - this.#pulse.sent;
   }
 
   _greeting() {
@@ -44,14 +66,15 @@ export class Subscriber extends Link {
 
   _hear(message) {
     if (["transition", "status", "subscribed"].includes(message.type)) this.#request.after = message.cursor;
+    if (message.type === "subscribed") [this.status, this.#pulse] = [null, new Pulse()];
     if (message.type === "transition" || (message.type === "subscribed" && !message.recovered)) {
-      this._put({ message, came: now() });
+      this._put({ message, sent: this.#pulse.latest() });
       // While the user's code takes nothing, the server's log is a better place for events than our memory.
       if ((this.#paused = this._inbox.length >= MOST_WAITING)) this._hangUp();
     } else if (message.type === "label") {
       call(this._options.onLabel, message);
     } else if (message.type === "status") {
-      this.#statusCame = now();
+      this.#pulse.beat();
       call(this._options.onStatus, (this.status = message));
     }
   }
@@ -63,9 +86,9 @@ export class Subscriber extends Link {
     }
   }
 
-  _deliver({ message, came }) {
+  _deliver({ message, sent }) {
     if (message.type === "subscribed") return this.#startFrom(message);
-    const event = { ...message, age: message.age + now() - came };
+    const event = { ...message, age: message.age + now() - sent };
     const key = keyOf(event);
     this.#cursor = event.cursor;
     if (event.to === null) {
@@ -92,7 +115,7 @@ export class Subscriber extends Link {
     for (const start of before.reverse()) {
       if (this.#actions.get(keyOf(start))?.to === start.to) continue;
       const end = { ...start, from: start.to, to: null, reason: "stream_lost", cursor, replayed: true, age: 0 };
-      this._inbox.unshift({ message: end, came: now() });
+      this._inbox.unshift({ message: end, sent: now() });
     }
     if (missed) call(this._options.onGap ?? warnOfGap, { open: open ?? [] });
     return null;
