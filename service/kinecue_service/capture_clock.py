@@ -31,5 +31,5 @@ class CaptureClock:
         elif not self._late_since or lateness < self._lateness - _LATE_S or now - self._arrived > dt + 1:
             self._late_since, self._lateness = now, lateness
         elif now - self._late_since > _STEADY_S:
-            captured, self._late_since = now, 0.0
+            captured, self._late_since = captured + min(lateness, self._lateness), 0.0
         self.captured, self._arrived = captured, now

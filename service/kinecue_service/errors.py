@@ -24,6 +24,10 @@ class ServiceError(KinecueError):
         self.error = Error(code=code, message=message)
         self.status, self.close_code = _ANSWERS.get(code, (400, CloseCode.BAD_REQUEST))
 
+    def __reduce__(self) -> tuple[type["ServiceError"], tuple[ErrorCode, str]]:
+        """So that it can be raised in the worker process."""
+        return ServiceError, (self.error.code, self.error.message)
+
 
 class StoreError(ServiceError):
     """The store is down, slow or full. A write that raises this may or may not have happened."""

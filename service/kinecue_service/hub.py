@@ -12,7 +12,6 @@ from kinecue.protocol import STATUS_EVERY_S, CloseCode
 from kinecue_service import models, presence, sessions, telemetry
 from kinecue_service.access import Access
 from kinecue_service.bus import Bus, Listener
-from kinecue_service.classifier import Classifier
 from kinecue_service.errors import StoreError
 from kinecue_service.events import Feed
 from kinecue_service.persistence import LOGGED, Persistence
@@ -20,6 +19,7 @@ from kinecue_service.session import Surroundings
 from kinecue_service.settings import Settings
 from kinecue_service.sockets import Socket
 from kinecue_service.store import Store
+from kinecue_service.worker import Worker
 
 _TICK_S = 0.25
 _FROZEN_S = 3.0
@@ -35,7 +35,7 @@ class Hub:
         self.models = models.Models(store, self.bus)
         self.presence = presence.Presence(self.bus)
         self.persistence = Persistence(store, self.bus, feed, self.models)
-        self.classifier = Classifier()
+        self.worker = Worker()
         self.sockets: set[Socket] = set()
         self.listeners: set[Socket] = set()
         """The sockets of subscribers and viewers."""
@@ -62,7 +62,7 @@ class Hub:
         }
         async with AsyncExitStack() as stack:
             stack.enter_context(self._threads)
-            stack.callback(self.classifier.close)
+            stack.callback(self.worker.close)
             for channel, listener in listeners.items():
                 stack.enter_context(self.bus.listening(channel, listener))
             tasks = await stack.enter_async_context(asyncio.TaskGroup())

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from pydantic import TypeAdapter
@@ -102,8 +103,9 @@ class Sessions:
         """A session that resumes goes on with the very version that it had, so that its answers are the same."""
         name = saved.model if saved and hello.model in (None, saved.asked) else hello.model
         found = await self._models.find(name) if name else None
-        if saved and name == saved.model and (version := await self._models.version(saved.snapshot.model)):
-            return name, version
+        with suppress(ModelError):  # An upgrade of Kinecue may have left that version behind.
+            if saved and name == saved.model and (version := await self._models.version(saved.snapshot.model)):
+                return name, version
         if name and not found:
             raise unknown_model(name)
         return name, found[1] if found else NO_MODEL

@@ -9,6 +9,7 @@ from fastapi.responses import StreamingResponse
 from kinecue.classification import Classification
 from kinecue.model_file import MAX_PACKED_BYTES
 from kinecue.protocol import MAX_CLIP_BYTES, Adjustment, ModelDetails, ModelName, ModelSummary
+from kinecue_service.classifier import classify
 from kinecue_service.routes import TheHub, needs, read_body
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
@@ -75,4 +76,4 @@ async def classify_clip(name: ModelName, request: Request, hub: TheHub) -> Class
     async with _clips:
         clip = await read_body(request, MAX_CLIP_BYTES)
         _, version = await hub.models.get(name)
-        return await hub.classifier.classify(version, clip)
+        return await classify(hub.worker, version, clip)

@@ -1,0 +1,104 @@
+import json
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pydantic import ValidationError
+
+from kinecue.errors import FrameError
+from kinecue.protocol import Frame
+from kinecue_service.capture_clock import CaptureClock
+from kinecue_service.frames import parse_frame
+
+GOOD = '{"type":"frame","seq":3,"t":1.5,"held":0.5,"bodies":[{"id":"7","joints":[[1,-2.5,3e2],null]}]}'
+PIECES = [
+    "NaN",
+    "1e999",
+    "1000001",
+    "-1",
+    "1.0",
+    "true",
+    "null",
+    '"1"',
+    '""',
+    "[]",
+    "{}",
+    "9" * 30,
+    "[" * 2000,
+    "\ud800",
+]
+
+
+def test_a_frame_becomes_arrays_with_nan_for_unseen_joints():
+    seq, t, bodies, held = parse_frame(GOOD.encode())
+    assert (seq, t, held) == (3, 1.5, 0.5)
+    np.testing.assert_array_equal(bodies["7"], [[1, -2.5, 300], [math.nan] * 3])
+
+
+@pytest.mark.parametrize("old", ["3", "1.5", "0.5", '"7"', "-2.5", "null", "[1,-2.5,3e2]"])
+@pytest.mark.parametrize("new", PIECES, ids=range(len(PIECES)))
+def test_the_fast_reader_takes_just_what_the_schema_does(old, new):
+    text = GOOD.replace(old, new, 1).encode(errors="surrogatepass")
+    try:
+        frame = Frame.model_validate_json(text)
+    except ValidationError:
+        with pytest.raises(FrameError):
+            parse_frame(text)
+    else:
+        assert parse_frame(text)[:2] == (frame.seq, frame.t)
+
+
+@settings(max_examples=300)
+@given(
+    st.integers(0, len(GOOD)), st.integers(0, 8), st.binary(max_size=4) | st.sampled_from(PIECES[:-1]).map(str.encode)
+)
+def test_a_damaged_frame_is_refused_or_holds_only_usable_numbers(start, length, piece):
+    try:
+        _, t, bodies, _ = parse_frame(GOOD[:start].encode() + piece + GOOD[start + length :].encode())
+    except FrameError:
+        return
+    assert math.isfinite(t)
+    assert not any((abs(joints) > 1e6).any() for joints in bodies.values())
+
+
+def test_an_error_names_the_field():
+    with pytest.raises(FrameError, match=r"^bodies\.0\.joints\.0\.1: "):
+        parse_frame(GOOD.replace("-2.5", "NaN").encode())
+    with pytest.raises(FrameError, match="twice"):
+        parse_frame(json.dumps(json.loads(GOOD) | {"bodies": [{"id": "a", "joints": []}] * 2}).encode())
+
+
+def errors(t, captured, arrived):
+    """How far the clock's estimate is from each frame's true time of capture."""
+    clock, found = CaptureClock(), []
+    for dt, now in zip(np.diff(t, prepend=0).tolist(), (1.8e9 + arrived).tolist(), strict=True):
+        clock.advance(dt, now, queued=False)
+        found.append(clock.captured - 1.8e9)
+    return abs(found - captured)
+
+
+@pytest.mark.parametrize("drift", [-200e-6, 200e-6])
+def test_age_stays_true_through_two_days_of_drift(drift):
+    captured = np.arange(0, 2 * 86400, 2.0)
+    delays = np.random.default_rng(0).exponential(0.02, len(captured))
+    assert errors(5e6 + captured * (1 + drift), captured, captured + delays).max() < 0.1
+
+
+@pytest.mark.parametrize("jump", [-1000, 1000, 1e12])
+def test_age_is_true_straight_after_t_jumps(jump):
+    captured = np.arange(0, 20, 1 / 30)
+    assert errors(captured + jump * (captured > 10), captured, captured + 0.005).max() < 0.1
+
+
+def test_frames_that_were_held_up_keep_their_time_of_capture():
+    captured = np.arange(0, 120, 1 / 30)
+    rush = 60 + (captured - 10) / 3
+    assert errors(captured, captured, np.where(captured > 10, np.maximum(rush, captured), captured)).max() < 0.1
+
+
+def test_a_capture_clock_that_paused_does_not_make_everything_stale_for_good():
+    t = np.arange(0, 30, 1 / 30)
+    captured = t + 60 * (t > 10)
+    assert errors(t, captured, captured)[t > 16].max() < 0.1
