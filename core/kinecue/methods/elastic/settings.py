@@ -12,6 +12,7 @@ class ElasticSettings(Settings):
     smoothing: float = Field(0.2, ge=0, le=2, description="The seconds over which each pose is averaged.")
     alignment: Alignment = Field("facing", description="Turn clips to face the sensor, or by the first pose's hips.")
     travel: float = Field(0.5, ge=0, le=1, description="The share of the hips' own movement that stays in the curve.")
+    feet: bool = Field(False, description="Read the feet too, which trackers place badly. Ankles are always read.")
     points: int = Field(32, ge=8, le=100, description="The points of each curve.")
     registration: bool = Field(True, description="Find the best warp in time before each comparison.")
     parts: Literal["body", "limbs", "moving_limbs"] = Field("body", description="One curve, or one for each limb.")

@@ -13,6 +13,8 @@ from kinecue.skeleton import JOINTS, LIMBS
 
 BODY = Body()
 
+_FEET = [JOINTS.index("left_foot"), JOINTS.index("right_foot")]
+
 
 class Shapes(NamedTuple):
     curves: Floats
@@ -32,6 +34,7 @@ def parts_of(settings: ElasticSettings) -> Integers:
 def poses_of(clip: Motion, settings: ElasticSettings) -> Floats:
     poses = BODY.aligned(clip, settings.points, settings.smoothing, settings.alignment)
     damped: Floats = poses - (1 - settings.travel) * poses[:, :1]
+    damped[:, _FEET] *= settings.feet
     return damped
 
 

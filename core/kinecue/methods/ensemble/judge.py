@@ -1,30 +1,32 @@
 """Scores each class by a weighted sum of the clip's similarities to the examples and to their mirror images."""
 
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 from pydantic import BaseModel, Field, JsonValue
 
-from kinecue.geometry.body import REACH, Body
+from kinecue.geometry.body import REACH
 from kinecue.geometry.softmax import softmax
 from kinecue.method import Judge, Verdict
-from kinecue.methods.ensemble.views import POINTS, SMOOTHING_S, Similarity, views_of
-from kinecue.model_file import Section, broken
+from kinecue.methods.ensemble.views import POINTS, SMOOTHING_S, Similarity, body_of, views_of
+from kinecue.methods.examples import MOST_EXAMPLES
+from kinecue.model_file import MAX_CLASSES, Section, broken
 from kinecue.motion import Motion
 
 
 class Facts(BaseModel):
     joints: tuple[str, ...]
-    names: list[str]
+    names: list[str] = Field(max_length=MOST_EXAMPLES)
     """Of the examples."""
-    mirrored: list[int]
+    mirrored: list[Annotated[int, Field(ge=0, lt=MAX_CLASSES)]]
     sharpness: float = Field(gt=0, le=1e3)
 
 
 class EnsembleJudge:
     def __init__(self, section: Section, classes: tuple[str, ...]) -> None:
         self._facts = facts = section.facts(Facts)
-        self._body = Body(facts.joints)
+        self._body = body_of(facts.joints)
         if not self._body.rows:
             raise broken("its judge reads no joint")
         count = len(facts.names)

@@ -7,14 +7,21 @@ import numpy as np
 from kinecue.arrays import Floats
 from kinecue.geometry.body import Body
 from kinecue.geometry.curves import Gallery, shapes_of
+from kinecue.geometry.scatter import centred, scatter_function, unit, unit_root
+from kinecue.skeleton import JOINTS, STANDING
 
 POINTS = 32
 SMOOTHING_S = 0.2
 
 # For each view, the distance at which similarity falls to 1 / e. It is about that between two unrelated actions.
-_SHAPE_SCALES = (0.6, 0.6, 0.6)
-_VECTOR_SCALES = (60.0, 30.0, 6.0)
+_SHAPE_SCALES = (0.76, 0.74)
+_VECTOR_SCALES = (1.5, 63.0, 96.0)
 _NOISE = 1e-3  # The variance below which a direction of movement is taken for jitter.
+_LANDMARKS = [
+    row
+    for row, joint in enumerate(JOINTS)
+    if joint.endswith(("hips", "head", "shoulder", "elbow", "wrist", "knee", "ankle"))
+]
 
 
 class Views(NamedTuple):
@@ -24,16 +31,27 @@ class Views(NamedTuple):
     """Each clips × features, compared by squared distance."""
 
 
+def body_of(joints: tuple[str, ...]) -> Body:
+    """Trackers' feet jitter more than they move, so they are left out."""
+    return Body(tuple(joint for joint in joints if not joint.endswith("foot")))
+
+
 def views_of(clips: Floats, body: Body) -> Views:
     """From aligned clips: clips × POINTS × joints × 3."""
-    limbs = body.limbs(clips)
-    places, directions = _flat(clips), _flat(limbs)
-    shape = shapes_of(places)
-    posture = [directions.min(axis=1), directions.max(axis=1), directions.mean(axis=1), 2 * directions.std(axis=1)]
-    return Views(
-        [shapes_of(directions), _jointwise(clips), _jointwise(limbs)],
-        [_log_covariance(directions), _log_covariance(shape), np.concatenate(posture, axis=1)],
+    directions = _flat(body.limbs(clips) - body.limbs(STANDING[body.rows]))
+    shape = shapes_of(directions)
+    landmarks = clips[:, :, np.isin(body.rows, _LANDMARKS)]
+    first, second = np.triu_indices(landmarks.shape[2], 1)
+    gaps = np.linalg.norm(landmarks[:, :, first] - landmarks[:, :, second], axis=-1)
+    # Pose beside velocity: their covariance tells a movement from its reverse.
+    phases = np.concatenate([unit(centred(directions[:, 1:])), shape], axis=2)
+    matrices = (
+        scatter_function(centred(phases), unit_root),
+        scatter_function(centred(gaps) / _NOISE**0.5, np.log1p),
+        # Not centred, so it holds the posture too: how far each bone is from hanging at rest.
+        scatter_function(directions / (POINTS * _NOISE) ** 0.5, np.log1p),
     )
+    return Views([shape, _jointwise(clips)], [_triangles(matrix) for matrix in matrices])
 
 
 class Similarity:
@@ -69,17 +87,11 @@ def _flat(clips: Floats) -> Floats:
 def _jointwise(clips: Floats) -> Floats:
     """A shape with a square-root velocity for each joint, so that a fast hand does not drown a slow knee."""
     velocity = np.diff(clips, axis=1)
-    roots = _flat(velocity / np.sqrt(np.linalg.norm(velocity, axis=-1, keepdims=True)).clip(1e-6))
-    shapes: Floats = roots / np.linalg.norm(roots, axis=(1, 2), keepdims=True).clip(1e-6)
-    return shapes
+    return unit(_flat(velocity / np.sqrt(np.linalg.norm(velocity, axis=-1, keepdims=True)).clip(1e-6)))
 
 
-def _log_covariance(curves: Floats) -> Floats:
-    """The upper triangle of log(I + covariance / noise), from the smaller matrix of products between frames."""
-    centred = (curves - curves.mean(axis=1, keepdims=True)) / np.sqrt(curves.shape[1] * _NOISE)
-    values, vectors = np.linalg.eigh(centred @ centred.mT)
-    values = values.clip(1e-6)
-    factor = (vectors * np.sqrt(np.log1p(values) / values)[:, None]).mT @ centred
-    rows, columns = np.triu_indices(curves.shape[2])
-    triangle: Floats = (factor.mT @ factor)[:, rows, columns] * np.where(rows == columns, 1, np.sqrt(2))
-    return triangle.astype(np.float32)
+def _triangles(matrices: Floats) -> Floats:
+    """Symmetric matrices as vectors of half the size, with the same distances between them."""
+    rows, columns = np.triu_indices(matrices.shape[1])
+    triangles: Floats = matrices[:, rows, columns] * np.where(rows == columns, 1, np.sqrt(2)).astype(np.float32)
+    return triangles

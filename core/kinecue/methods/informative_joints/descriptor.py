@@ -7,6 +7,7 @@ import numpy as np
 
 from kinecue.arrays import Array, Floats
 from kinecue.geometry.body import Body
+from kinecue.geometry.scatter import centred, scatter_function, unit, unit_root
 from kinecue.methods.informative_joints.settings import JointsSettings
 from kinecue.motion import Motion
 from kinecue.skeleton import JOINTS
@@ -16,9 +17,8 @@ POINTS = 33
 _BODY = Body()
 _SMOOTHING_S = 0.1
 _FIRST, _SECOND = np.triu_indices(len(JOINTS))
-# Where each pair's 3 × 3 block lies in a flat covariance. A block off the diagonal also stands for its transpose.
-_BLOCKS = np.arange((3 * len(JOINTS)) ** 2).reshape(len(JOINTS), 3, len(JOINTS), 3)[_FIRST, :, _SECOND].reshape(-1, 9)
-_COPIES = np.where(_FIRST == _SECOND, 1, 2).astype(np.float32)[:, None]
+# The block of a pair off the diagonal also stands for its transpose.
+_WEIGHTS = np.where(_FIRST == _SECOND, 1, np.sqrt(2)).astype(np.float32)[:, None, None]
 
 
 def poses_of(clip: Motion) -> Floats:
@@ -38,17 +38,19 @@ def descriptors(poses: Floats, settings: JointsSettings) -> Floats:
     """Pairs of joints × clips × values, from clips × POINTS × joints × 3. Every kind of feature weighs the same."""
     if settings.descriptor == "plain":
         poses = poses / np.ptp(poses, axis=(1, 2), keepdims=True).clip(1e-6)
-    frames = poses.reshape(len(poses), POINTS, -1)
-    kinds = {"position": frames[:, 1:], "velocity": np.diff(frames, axis=1)}
-    signals = [signal for kind, signal in kinds.items() if settings.features in (kind, "both")]
     spans = windows(POINTS - 1, settings.levels, settings.overlap)
-    values = np.empty((len(_BLOCKS), len(poses), len(signals), len(spans), 9), np.float32)
-    for kind, signal in enumerate(signals):
-        for window, span in enumerate(spans):
-            matrices = _covariances(signal[:, span], settings.descriptor == "root").reshape(len(poses), -1)
-            values[:, :, kind, window] = (matrices[:, _BLOCKS] * np.sqrt(_COPIES)).swapaxes(0, 1)
-    values /= np.sqrt(np.einsum("pckwv,pckwv->ck", values, values)).clip(1e-12)[..., None, None]
-    return values.reshape(*values.shape[:2], -1)
+    positions, velocities = poses[:, 1:], np.diff(poses, axis=1)
+    kinds = []
+    for signals in {
+        "position": [[positions]],
+        "velocity": [[velocities]],
+        "both": [[positions], [velocities]],
+        "crossed": [[positions, velocities]],
+    }[settings.features]:
+        values = np.concatenate([_blocks([signal[:, span] for signal in signals], settings) for span in spans], axis=2)
+        values /= np.sqrt(np.vecdot(values, values).sum(axis=0)).clip(1e-12)[:, None]
+        kinds.append(values)
+    return np.concatenate(kinds, axis=2)
 
 
 def pairs_of(joints: list[int]) -> Array:
@@ -62,12 +64,14 @@ def similarity(products: Floats, squares: Floats, other_squares: Floats, setting
     return cosines if settings.svm == "linear" else np.exp(cosines - 1)
 
 
-def _covariances(frames: Floats, root: bool) -> Floats:
-    """Of clips × frames × dimensions. The square root comes from the smaller matrix of products between frames."""
-    centred = (frames - frames.mean(axis=1, keepdims=True)) / frames.shape[1] ** 0.5
-    if root:
-        values, vectors = np.linalg.eigh(centred @ centred.mT)
-        values = values.clip(1e-9)
-        centred = (vectors * (values * values.sum(axis=1, keepdims=True))[:, None] ** -0.25).mT @ centred
-    covariances: Floats = centred.mT @ centred
-    return covariances
+def _blocks(signals: list[Floats], settings: JointsSettings) -> Floats:
+    """One covariance of all the signals (each clips × frames × joints × 3), as pairs × clips × values."""
+    clips, frames, joints, _ = signals[0].shape
+    parts = [centred(signal.reshape(clips, frames, -1)) for signal in signals]
+    if len(parts) > 1:  # Metres and metres per step can only be mixed at the same size.
+        parts = [unit(part) for part in parts]
+    mixed = np.concatenate([part.reshape(signals[0].shape) for part in parts], axis=3).reshape(clips, frames, -1)
+    matrices = scatter_function(mixed, unit_root) if settings.descriptor == "root" else mixed.mT @ mixed
+    blocks = matrices.reshape(clips, joints, 3 * len(parts), joints, -1)[:, _FIRST, :, _SECOND]
+    weighted: Floats = blocks.reshape(len(_FIRST), clips, -1) * _WEIGHTS
+    return weighted

@@ -9,8 +9,10 @@ from kinecue.skeleton import JOINTS
 
 
 class JointsSettings(Settings):
-    features: Literal["position", "velocity", "both"] = Field("both", description="What the covariances are of.")
-    levels: int = Field(3, ge=1, le=3, description="The depth of the hierarchy: the whole, halves, quarters.")
+    features: Literal["position", "velocity", "both", "crossed"] = Field(
+        "crossed", description="`both` joins the two covariances, and `crossed` is one covariance of the two."
+    )
+    levels: int = Field(2, ge=1, le=3, description="The depth of the hierarchy: the whole, halves, quarters.")
     overlap: bool = Field(True, description="Add a window across each boundary between two others.")
     descriptor: Literal["root", "plain"] = Field(
         "root", description="Matrix square roots of unit size, or Cov3DJ's covariances with each axis scaled to [0, 1]."
