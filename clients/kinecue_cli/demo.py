@@ -78,10 +78,11 @@ def run_demo(loop: bool, browser: bool) -> None:
             check_server()
             time.sleep(0.05)
         client.upload_model(NAME, model.to_bytes())
-        say(f"The console is at {client.url}/")
+        console = f"{client.url}/#/live/{NAME}"
+        say(f"The console is at {console}")
         say(f"To run the examples against this server, set KINECUE_URL={client.url}")
         if browser:
-            threading.Thread(target=_open_browser, args=[client.url], daemon=True).start()
+            threading.Thread(target=_open_browser, args=[console], daemon=True).start()
         say(f"Streaming another person, {'until Ctrl-C' if loop else 'once'}.")
         say()
         _stream(client, loop, check_server)

@@ -28,6 +28,12 @@ _check_session = TypeAdapter[str](SessionName).validate_python
 
 
 class _Producer(Stream[Transition]):
+    """Keeps each frame until the server has saved it, within `buffer_bytes`, and sends it again after a break.
+
+    `on_label` gets each body's label for each frame, within `poll`, `receive` or iteration. With `require_server`,
+    opening waits for the server's welcome, and raises if there is none.
+    """
+
     _greeted_by = "welcome"
     _patience = 10.0
 

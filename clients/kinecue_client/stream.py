@@ -17,6 +17,8 @@ from kinecue_client.link import Link
 
 T = TypeVar("T")
 
+_starting = threading.Lock()
+
 
 class Stream(Link, Generic[T]):
     """The link's loop fills the inbox. The user's code empties it, from any one thread, and runs the callbacks."""
@@ -51,7 +53,7 @@ class Stream(Link, Generic[T]):
 
     def _check(self) -> bool:
         """Whether more may come. Raises what ended the link, once nothing that came before it is waiting."""
-        return self._running() if not self._started().done() or not self._inbox else True
+        return not self._started().done() or bool(self._inbox) or self._running()
 
     def _running(self) -> bool:
         task = self._started()
@@ -160,7 +162,9 @@ class Blocking(Stream[T]):
 
 def block(work: Coroutine[Any, Any, T]) -> T:
     """Run a coroutine on the clients' own thread, and wait for it."""
-    future = asyncio.run_coroutine_threadsafe(work, _background_loop(os.getpid()))
+    with _starting:
+        loop = _background_loop(os.getpid())
+    future = asyncio.run_coroutine_threadsafe(work, loop)
     try:
         while not future.done():  # On Windows, Ctrl-C is heard only between waits.
             concurrent.futures.wait([future], 0.2)

@@ -55,6 +55,11 @@ class _Pulse:
 
 
 class _Subscriber(Stream[Event]):
+    """Follows the named sessions or all, from now or from the cursor `after`.
+
+    Starts that are over `max_age` seconds old are skipped. The callbacks run within `poll`, `receive` or iteration.
+    """
+
     _greeted_by = "subscribed"
     _patience = 3.0
 
