@@ -72,7 +72,7 @@ class Hub:
                 self.bus.receive_forever(),
                 self._follow_models(),
                 _every(_TICK_S, self._tick),
-                _every(_TICK_S, self.persistence.end_lapsed),
+                _every(2 * _TICK_S, self.persistence.end_lapsed),
                 _every(STATUS_EVERY_S, self._report),
                 _every(1, self.bus.beat),
                 _every(min(_EXPIRE_S, self.settings.keep_sessions_s, self.settings.keep_events_s), self._expire),

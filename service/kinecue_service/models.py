@@ -61,7 +61,8 @@ class Models:
     async def find(self, name: str) -> tuple[ModelSummary, Version] | None:
         if (meta := await self._store.meta(_NAMES, name)) is None:
             return None
-        summary = self._known[name] = ModelSummary.model_validate_json(meta)
+        summary = ModelSummary.model_validate_json(meta)
+        self._known[name] = max(summary, self._known.get(name, summary), key=lambda known: known.uploaded)
         version = await self.version(summary.digest)
         return version and (summary, version)
 

@@ -124,6 +124,10 @@ def _warm_up() -> None:
     for name in METHODS:
         method_named(name)
     builtin_layouts()
+    if sys.platform == "linux":  # The usual soft limit of 1,024 open files is below the limit of connections.
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     threadpool_limits(1)
     # The loop gives up the interpreter's lock at every socket call, and must not wait 5 ms for it each time.
     sys.setswitchinterval(0.0002)

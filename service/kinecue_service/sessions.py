@@ -69,7 +69,7 @@ class Sessions:
 
     def hear_choice(self, data: bytes) -> None:
         name, model = _CHOICE.validate_json(data)
-        if session := self.live.get(name):
+        if (session := self.live.get(name)) and session.socket:
             session.model_name, session.changed = model, True
             if model is None:
                 session.follow(NO_MODEL)
@@ -104,7 +104,7 @@ class Sessions:
         name = saved.model if saved and hello.model in (None, saved.asked) else hello.model
         found = await self._models.find(name) if name else None
         with suppress(ModelError):  # An upgrade of Kinecue may have left that version behind.
-            if saved and name == saved.model and (version := await self._models.version(saved.snapshot.model)):
+            if name and saved and name == saved.model and (version := await self._models.version(saved.snapshot.model)):
                 return name, version
         if name and not found:
             raise unknown_model(name)

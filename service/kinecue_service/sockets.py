@@ -39,6 +39,9 @@ class Handshake(WebSocketsSansIOProtocol):
         self.scope["extensions"]["kinecue"] = {"transport": self.transport}
         await super().run_asgi()
 
+    def shutdown(self) -> None:
+        self.transport.abort()  # Every `Socket` has said goodbye by now.
+
 
 def framed(text: bytes) -> bytes:
     """A text message as a server puts it on the wire (RFC 6455, section 5.2)."""

@@ -152,6 +152,7 @@ def test_a_replica_that_wakes_after_its_session_moved_on_writes_nothing(replicas
         old.stream(0, 5)
         first.freeze()
         try:
+            redis_client.client_kill_filter(_type="pubsub")  # Or it would be told of the new claim.
             for seq in range(5, expected[0][0] + 1):
                 old.send(frame(seq))
             wires.produce(second, resume=True).leave()

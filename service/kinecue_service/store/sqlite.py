@@ -22,6 +22,7 @@ CREATE TABLE IF NOT EXISTS log (position INTEGER PRIMARY KEY AUTOINCREMENT, sess
 CREATE INDEX IF NOT EXISTS gaps ON log (position) WHERE captured IS NULL;
 CREATE TABLE IF NOT EXISTS sessions (session TEXT PRIMARY KEY, fence INTEGER, number INTEGER, logged INTEGER,
     closed INTEGER, deadline REAL, open BLOB, state BLOB);
+CREATE INDEX IF NOT EXISTS leases ON sessions (deadline) WHERE open != x'';
 """
 _BLOB_TABLES = "CREATE TABLE IF NOT EXISTS blobs (space TEXT, name TEXT, meta BLOB, data BLOB, UNIQUE (space, name));"
 _LAST = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'log'), 0)"
