@@ -69,7 +69,7 @@ class Take:
         track = min((track for track in self._tracks.values() if 2 * len(track) >= longest), key=self._remoteness)
         joints = np.full((len(self._times), len(self._layout.joints), 3), np.nan)
         joints[list(track)] = list(track.values())
-        return Recording(joints, _elapsed(np.array(self._times)), self._layout, name="The take")
+        return Recording(joints, elapsed(np.array(self._times)), self._layout, name="The take")
 
     def _left_at(self, body: str, joints: Floats) -> bool:
         poses = self._layout.skeleton(np.array([next(reversed(self._tracks[body].values())), joints]))
@@ -88,11 +88,16 @@ def trim_rest(take: Recording, label: str) -> Recording:
     A take of `none` is kept whole, as footage of no action. Raises RecordingError if nobody moves in any other.
     """
     if is_action(label):
-        if not (movement := _movement(take)):
-            raise RecordingError(f"{take.name} shows no movement. Start at rest, and move after the countdown.")
-        t, end = _elapsed(take.t), movement.end + (_HOLD if movement.held else _MARGIN)
-        take = take.cut(int(t.searchsorted(movement.start - _MARGIN)), int(t.searchsorted(end)) + 1)
-    return replace(take, t=_elapsed(take.t), spans=labelled([(0, len(take.t), label)]))
+        take = take.cut(*active_frames(take))
+    return replace(take, t=elapsed(take.t), spans=labelled([(0, len(take.t), label)]))
+
+
+def active_frames(take: Recording) -> tuple[int, int]:
+    """The first frame that `trim_rest` keeps of an action, and one past the last."""
+    if not (movement := _movement(take)):
+        raise RecordingError(f"{take.name} shows no movement. Start at rest, and move after the countdown.")
+    t, end = elapsed(take.t), movement.end + (_HOLD if movement.held else _MARGIN)
+    return int(t.searchsorted(movement.start - _MARGIN)), min(int(t.searchsorted(end)) + 1, len(t))
 
 
 def _movement(take: Recording) -> _Movement | None:
@@ -120,7 +125,7 @@ def _movement(take: Recording) -> _Movement | None:
 
 def _even_poses(take: Recording) -> Floats:
     """Ticks × steady joints × 3, smoothed, at an adult's size. Where a joint is unseen, it goes straight on."""
-    poses, t = take.layout.skeleton(take.joints), _elapsed(take.t)
+    poses, t = take.layout.skeleton(take.joints), elapsed(take.t)
     if not (size := _size(poses)) > 0:
         return np.empty(0)
     ticks = np.arange(-(_SMOOTHING // 2), t[-1] * _RATE + _SMOOTHING // 2) / _RATE
@@ -135,7 +140,7 @@ def _even_poses(take: Recording) -> Floats:
     return smooth.T.reshape(smooth.shape[1], -1, 3) / size
 
 
-def _elapsed(t: Floats) -> Floats:
+def elapsed(t: Floats) -> Floats:
     """Seconds from the first frame, on a clock that survives a sensor's restart."""
     return np.diff(t, prepend=t[:1]).clip(0, _LONGEST_GAP).cumsum()
 

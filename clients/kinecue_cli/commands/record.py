@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 _ATTEMPTS = 3
 _CHECK_EVERY_S = 0.1
-_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 
 
 @with_reading
@@ -55,7 +53,7 @@ def command(
                 if not (example := _example(sensor, frames, label, countdown, seconds)):
                     say(f"{source} has ended.")
                     raise typer.Abort
-                path = _save(replace(example, subject=subject), output / _folder_name(label))
+                path = _save(replace(example, subject=subject), output, label)
                 saved += 1
                 say(f"Saved {example.t[-1]:.1f} s to {path}.")
     if not saved:
@@ -122,15 +120,11 @@ def _fill(take: "Take", frames: Iterator["Frame"], seconds: int, until_still: bo
     return False
 
 
-def _folder_name(label: str) -> str:
-    """Safe on any system. The class itself is kept in the file."""
-    name = re.sub(r"[^\w-]", "_", label)[:60].strip("_") or "class"
-    return f"{name}_" if _WINDOWS_DEVICES.fullmatch(name) else name
-
-
-def _save(example: "Recording", folder: Path) -> Path:
+def _save(example: "Recording", output: Path, label: str) -> Path:
     from kinecue.formats import write_recordings
+    from kinecue.formats.folders import folder_name
 
+    folder = output / folder_name(label)
     folder.mkdir(exist_ok=True)
     path = next(path for number in count(1) if not (path := folder / f"{number:03}.npz").exists())
     write_recordings(path, [example])

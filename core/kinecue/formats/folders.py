@@ -18,6 +18,7 @@ from kinecue.recording import Recording
 
 _log = logging.getLogger(__name__)
 _CLUTTER = re.compile(r"\..*|~\$.*|__MACOSX|Thumbs\.db|desktop\.ini")
+_WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
 _ROW_OF_NUMBERS = re.compile(rb"""(?:\d"?[ \t,;|]+"?-?\d[\d.eE+-]{0,30}?){6}""")
 
 
@@ -56,6 +57,12 @@ def labelled_as(people: list[Recording], label: str) -> list[Recording]:
         replace(person, spans=labelled([(*_presence(person), label)] if 2 * movement >= most else []))
         for person, movement in zip(people, movements, strict=True)
     ]
+
+
+def folder_name(label: str) -> str:
+    """A folder for a class, safe on any system. The class itself is kept in the file."""
+    name = re.sub(r"[^\w-]", "_", label)[:60].strip("_") or "class"
+    return f"{name}_" if _WINDOWS_DEVICES.fullmatch(name) else name
 
 
 def _presence(person: Recording) -> tuple[int, int]:
