@@ -1,5 +1,7 @@
 """A frame of `weighted-covariance` beside pyRiemann's search of the same templates, early and late in a stream."""
 
+from functools import partial
+
 import numpy as np
 from pyriemann.geometry.distance import distance_logdet
 
@@ -12,6 +14,7 @@ from kinecue.synthetic import GESTURES, Person
 
 METHOD = "weighted-covariance"
 FRAMES = 2000
+QUERIES = 20
 
 
 def play(recognizer, stream, start, end):
@@ -21,35 +24,39 @@ def play(recognizer, stream, start, end):
         recognizer.step(joints[frame % len(joints)], frame / 30)
 
 
-def frame_seconds(model, stream, start, end):
-    """The time of a frame from `start` to `end`, in a body that has lived through all frames before."""
+def frames_from(model, stream, start):
+    """The work of FRAMES frames, in a body that has lived through all those before `start`."""
     recognizer = model.recognizer(stream.layout)
     play(recognizer, stream, 0, start)
     snapshot = recognizer.snapshot()
 
     def again():
         recognizer.restore(snapshot)
-        play(recognizer, stream, start, end)
+        play(recognizer, stream, start, start + FRAMES)
 
-    return seconds(again, 7) / (end - start)
+    return again
+
+
+def in_turns(*works):
+    """The shortest time of each. Taking turns, they suffer alike from whatever else the machine does."""
+    return np.min([[seconds(work, 1) for work in works] for _ in range(9)], axis=0)
+
+
+def pyriemann_search(templates):
+    for query in templates.matrices[:QUERIES] * 1.1:
+        templates.labels[distance_logdet(templates.matrices, query).argmin()]
 
 
 def rows(full, teaching, stream):
     others = (kinecue.train(teaching, METHOD, {"templates": count, "projection": "pca"}) for count in (100, 3000))
     for model in (full, *others):
         templates = model.detector.space.templates
-        queries = templates.matrices[:: len(templates.matrices) // 20][:20] * 1.1
-
-        def theirs(templates=templates, queries=queries):
-            return [templates.labels[distance_logdet(templates.matrices, query).argmin()] for query in queries]
-
+        ours, theirs = in_turns(frames_from(model, stream, 0), partial(pyriemann_search, templates))
         what = f"A whole `step` in constant action, {len(templates.labels):,} templates"
-        peer = "pyRiemann's batched search alone"
-        yield Row(what, frame_seconds(model, stream, 0, FRAMES), peer, seconds(theirs, 5) / len(queries))
-    early, late = (frame_seconds(full, stream, start, start + FRAMES) for start in (100, 100_100))
+        yield Row(what, ours / FRAMES, "pyRiemann's batched search alone", theirs / QUERIES)
+    early, late = in_turns(*(frames_from(full, stream, start) for start in (100, 100_100))) / FRAMES
     yield Row("A `step` from frame 100,100 on", late, "the same motion from frame 100 on", early)
-    still = stream.cut(0, 1)
-    yield Row("A `step` at rest", frame_seconds(full, still, 0, FRAMES))
+    yield Row("A `step` at rest", seconds(frames_from(full, stream.cut(0, 1), 0)) / FRAMES)
     clips = stream.clips()
     yield Row("Classifying a clip", seconds(lambda: [full.classify(clip) for clip in clips]) / len(clips))
 
