@@ -38,8 +38,11 @@ class Tracker:
         matrix = layout.matrix()
         rows, columns = np.nonzero(matrix)
         needed = [JOINTS[row] in joints for row in rows]
-        # A row per term: skeleton joint, tracker joint, whether the model needs it, and a factor per axis.
-        self._terms = np.column_stack([rows, columns, needed, np.outer(matrix[rows, columns], layout.scale)])
+        factors = np.outer(matrix[rows, columns], layout.scale)
+        least = -1 if layout.depth else max(layout.min_quality, 0) * layout.third_is_quality
+        # A row per term: skeleton joint, tracker joint, whether the model needs it, a factor per axis and, for a flat
+        # layout, the least quality of a seen joint.
+        self._terms = np.column_stack([rows, columns, needed, factors, np.full(len(rows), least)])
         self._terms[:, 5] *= depth
         self._locates = depth and layout.travel
 
@@ -106,6 +109,9 @@ def _sight(sighting: Floats, joints: Floats, terms: Floats) -> float:
             sighting[row, 0] = sighting[row, 1] = sighting[row, 2] = 0
         for axis in range(3):
             sighting[row, axis] += joints[column, axis] * terms[i, 3 + axis] if terms[i, 3 + axis] else 0.0
+        x, y, quality = joints[column, 0], joints[column, 1], joints[column, 2]
+        if terms[i, 6] >= 0 and (x == y == 0 or 0 < quality < terms[i, 6]):  # As in `Layout.seen`.
+            sighting[row, 0] = np.nan
         if i == len(terms) - 1 or terms[i + 1, 0] != row:
             if not np.isfinite(sighting[row, 0] + sighting[row, 1] + sighting[row, 2]):
                 sighting[row, 0] = np.nan

@@ -1,10 +1,12 @@
 """From the network's outputs to a label, and to one trigger per performance.
 
-Evidence for a class builds up while it is likely and the performance is new: that is, younger than the last trigger.
-A clear performance therefore fires at once, a doubtful one later, and a repetition only once it has begun anew.
+Evidence for a class builds up while its probability is over a bar and the performance is new: that is, younger than the
+last trigger. The bar falls as the action goes on. A clear performance therefore fires at once, a doubtful one later, and
+a repetition only once it has begun anew.
 """
 
 import numpy as np
+from numba.extending import register_jitable
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
@@ -12,12 +14,14 @@ from kinecue.method import NO_ACTION, Estimate
 from kinecue.methods.multiscale.network import AGE_EDGES_S, AGES, OTHER, REST
 from kinecue.methods.multiscale.sketch import RATE
 
-RULES = {"strict": (0.9, 0.3), "balanced": (0.6, 0.15), "eager": (0.4, 0.06)}
-"""By sensitivity: the probability above which evidence builds up, and the seconds of certainty that trigger."""
+RULES = {"strict": (0.96, 0.92, 0.25), "balanced": (0.9, 0.62, 0.1), "eager": (0.7, 0.45, 0.07)}
+"""By sensitivity: the bar early in an action, the bar late in it, and the seconds of certainty that trigger."""
 
 # The state: these scalars, with classes counted from 1, then each class's evidence, then the probabilities.
 _BEST, _CONFIDENCE, _PROGRESS, _ACTION, _LAST_FIRED, _SINCE, _DOUBT, _EVIDENCE = range(8)
-_REST_DISCOUNT = 0.3
+_EARLY, _LATE = 0.2, 0.6  # The progress between which the bar falls.
+_CORRECTION = 0.85  # Within one performance, another class can overrule the first only if it is very likely.
+_REST_DISCOUNT = 0.12
 _ENDS_BELOW, _ENDS_AFTER_S = 0.3, 0.15
 
 
@@ -25,8 +29,15 @@ def state_size(classes: int) -> int:
     return _EVIDENCE + 2 * classes + 2
 
 
-def probabilities(state: Floats, classes: int) -> Floats:
-    return state[_EVIDENCE + classes : _EVIDENCE + 2 * classes]
+def scores(state: Floats, rules: Floats) -> tuple[Floats, Floats]:
+    """Each class's probability, and its bar."""
+    classes = len(rules)
+    return state[_EVIDENCE + classes : _EVIDENCE + 2 * classes].copy(), _bar(rules[:, 0], rules[:, 1], state[_PROGRESS])
+
+
+@register_jitable
+def _bar(early: Floats, late: Floats, progress: float) -> Floats:
+    return early + (late - early) * min(max((progress - _EARLY) / (_LATE - _EARLY), 0.0), 1.0)
 
 
 @kernel()
@@ -60,14 +71,16 @@ def decide(state: Floats, logits: Floats, rules: Floats) -> bool:
     _softmax(ages, ages)
     action, last_fired = int(state[_ACTION]) - 1, int(state[_LAST_FIRED]) - 1
     state[_SINCE] += 1 / RATE
-    new = _younger_than(state[_SINCE], ages) if action != NO_ACTION or state[_SINCE] < AGE_EDGES_S[-1] else 1.0
+    state[_PROGRESS] = 1 / (1 + np.exp(-logits[-1]))
+    recent = action != NO_ACTION or (last_fired != NO_ACTION and state[_SINCE] < AGE_EDGES_S[-1])
+    new = _younger_than(state[_SINCE], ages) if recent else 1.0
     best = 0
     for label in range(classes):
         best = label if shares[label] > shares[best] else best
-        floor = rules[label, 0]
-        share = shares[label] * (new if label == last_fired else 1.0)
-        evidence[label] = max(evidence[label] + (share - floor) / (1 - floor) / RATE, 0.0)
-    fired = evidence[best] >= rules[best, 1]
+        bar = _bar(rules[label, 0], rules[label, 1], state[_PROGRESS])
+        share = shares[label] * (new if label == last_fired else new + (1 - new) * _CORRECTION)
+        evidence[label] = max(evidence[label] + (share - bar) / (1 - bar) / RATE, 0.0)
+    fired = evidence[best] >= rules[best, 2]
     if fired:
         state[_ACTION] = state[_LAST_FIRED] = best + 1
         state[_SINCE] = state[_DOUBT] = 0
@@ -81,7 +94,6 @@ def decide(state: Floats, logits: Floats, rules: Floats) -> bool:
     acting = fired or shares[best] > _REST_DISCOUNT * nothing
     state[_BEST] = best + 1 if acting else 0
     state[_CONFIDENCE] = min(shares[best] if acting else nothing, 1.0)
-    state[_PROGRESS] = 1 / (1 + np.exp(-logits[-1]))
     return bool(fired)
 
 

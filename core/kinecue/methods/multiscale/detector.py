@@ -3,6 +3,7 @@
 from itertools import accumulate, pairwise
 
 import numpy as np
+from pydantic import BaseModel, Field
 
 from kinecue.arrays import Floats
 from kinecue.method import Estimate
@@ -10,6 +11,11 @@ from kinecue.methods.multiscale import decision, moments, sketch
 from kinecue.methods.multiscale.network import Weights, output_count, respond
 from kinecue.methods.multiscale.settings import MultiscaleSettings
 from kinecue.model_file import Section
+
+
+class Calibration(BaseModel):
+    sureness: float = Field(ge=0.1, le=1)
+    """Lowers the late bar of a network that was unsure of the takes held back from it, but never the early one."""
 
 
 class Detector:
@@ -21,6 +27,7 @@ class Detector:
         self._basis = section.array("basis", np.float32, moments.COMPONENTS, moments.VALUES)
         self._weights = Weights.of(section, count)
         self._rules = np.array([decision.RULES[settings.sensitivity_of(label)] for label in classes], np.float32)
+        self._rules[:, 1] *= section.facts(Calibration).sureness
         self._outputs = output_count(count)
         sizes = sketch.STATE_SIZE, moments.STATE_SIZE, len(self._weights.recurrent), decision.state_size(count)
         self._moments, self._memory, self._decision = (slice(*edges) for edges in pairwise(accumulate(sizes)))
@@ -49,4 +56,4 @@ class Detector:
         return decision.estimate(state[self._decision], fired)
 
     def scores(self, state: Floats) -> tuple[Floats, Floats]:
-        return decision.probabilities(state[self._decision], len(self._rules)).copy(), self._rules[:, 0]
+        return decision.scores(state[self._decision], self._rules)

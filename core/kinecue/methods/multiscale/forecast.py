@@ -1,6 +1,7 @@
 """How well each class should do, from takes that the network has not seen."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,8 @@ from kinecue.recording import Span
 
 _SHARE = 5
 _MOST_PER_CLASS = 60
+_MARGIN = int(RATE)
+_SURE, _LEAST_SURENESS = 0.92, 0.5
 
 
 def hold_back(footage: Footage) -> tuple[Footage, list[Take]]:
@@ -26,26 +29,38 @@ def hold_back(footage: Footage) -> tuple[Footage, list[Take]]:
         if take.original is None:
             by_class[take.label].append(take)
     held: list[Take] = []
+    tried: list[Take] = []
     for takes in by_class.values():
         theirs = [take for take in takes if take.person in absent]
-        held += theirs if 0 < 2 * len(theirs) <= len(takes) else takes[:0:-_SHARE]
+        own = theirs if 0 < 2 * len(theirs) <= len(takes) else takes[:0:-_SHARE]
+        held += own
+        tried += own[:: len(own) // _MOST_PER_CLASS + 1]
     unseen = set(held)
     copies = {take: replace(take) for take in footage.takes if (take.original or take) not in unseen}
     for copy in copies.values():
         copy.following = copies.get(copy.following) if copy.following else None
-    return replace(footage, takes=list(copies.values())), held
+    return replace(footage, takes=list(copies.values())), tried
+
+
+def sureness(detector: Detector, held: list[Take], rests: Floats) -> float:
+    """From the probability that three in four takes reach for their own class: 1 if that is high, and less if not."""
+    peaks = [max(detector.scores(state)[0][take.label] for state, _ in _replay(detector, take, rests)) for take in held]
+    return float(np.clip(np.quantile(peaks, 0.25) / _SURE, _LEAST_SURENESS, 1)) if peaks else 1.0
 
 
 def forecast(detector: Detector, held: list[Take], rests: Floats, classes: tuple[str, ...]) -> list[ClassForecast]:
     tried, found, false = Counter[str](), Counter[str](), Counter[str]()
     confused: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for index, label in enumerate(classes):
-        own = [take for take in held if take.label == index]
-        for take in own[:: len(own) // _MOST_PER_CLASS + 1]:
-            tried[label] += 1
-            for fired, right in _try(detector, take, rests, classes):
-                (found if right else false)[fired] += 1
-                confused[label][fired] += fired != label
+    for take in held:
+        label = classes[take.label]
+        tried[label] += 1
+        ticks = [detector.estimate(state, fired) for state, fired in _replay(detector, take, rests)]
+        triggers = [(tick, classes[action]) for tick, (*_, action, fired) in enumerate(ticks) if fired]
+        span = Span(_MARGIN, len(ticks) - _MARGIN, label)
+        claims = match_triggers(np.arange(len(ticks)) / RATE, [span], triggers)
+        for (_, fired_as), claim in zip(triggers, claims, strict=True):
+            (found if claim else false)[fired_as] += 1
+            confused[label][fired_as] += fired_as != label
     return [
         ClassForecast(
             label=label,
@@ -58,16 +73,11 @@ def forecast(detector: Detector, held: list[Take], rests: Floats, classes: tuple
     ]
 
 
-def _try(detector: Detector, take: Take, rests: Floats, classes: tuple[str, ...]) -> list[tuple[str, bool]]:
-    """The triggers of a take between two spells of rest, and whether each was right."""
+def _replay(detector: Detector, take: Take, rests: Floats) -> Iterator[tuple[Floats, bool]]:
+    """The state, and whether it fired, at each tick of a take between two spells of rest."""
     first, last = take.sketches[0], take.sketches[-1]
-    second, stride = int(RATE), int(FOOTAGE_RATE / RATE)
     end = rests[distance(rests, last).argmin()] if take.held else last
-    sketches = np.concatenate([glide(first, first, second), take.sketches[::stride], glide(last, end, second)])
-    state, triggers = detector.start(), []
-    for tick, now in enumerate(sketches.reshape(-1, SIZE)):
-        if detector.tick(state, now):
-            triggers.append((tick, classes[detector.estimate(state, True)[3]]))
-    span = Span(second, len(sketches) - second, classes[take.label])
-    claims = match_triggers(np.arange(len(sketches)) / RATE, [span], triggers)
-    return [(label, claim is not None) for (_, label), claim in zip(triggers, claims, strict=True)]
+    played = take.sketches[:: int(FOOTAGE_RATE / RATE)]
+    state = detector.start()
+    for now in np.concatenate([glide(first, first, _MARGIN), played, glide(last, end, _MARGIN)]).reshape(-1, SIZE):
+        yield state, detector.tick(state, now)

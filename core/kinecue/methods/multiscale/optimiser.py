@@ -6,7 +6,7 @@ from kinecue.arrays import Floats
 from kinecue.methods.multiscale.network import Weights
 
 _MOMENTUM = 0.9
-_DECAY = 0.02
+_DECAY = 0.1
 _READOUT_SHARE = 0.5
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
@@ -12,13 +13,14 @@ from kinecue.arrays import Floats
 from kinecue.methods.multiscale.footage import APART, FOOTAGE_RATE, Footage, Take, distance, glide
 from kinecue.methods.multiscale.learning import UNSCORED, Targets
 from kinecue.methods.multiscale.network import AGE_EDGES_S, OTHER, REST
-from kinecue.methods.multiscale.sketch import LEFT_ARM, RATE, SHAPE, SIZE, VELOCITY
+from kinecue.methods.multiscale.sketch import LEFT_ARM, RATE, SHAPE, SIZE, VELOCITY, mirrored
 from kinecue.motion import interpolate
 
 _STYLES, _NOISE_TICKS = 512, 16384
-_STRANGE, _IDLE, _AS_RECORDED, _REPEATED = 0.3, 0.06, 0.35, 0.15
+_STRANGE, _IDLE, _AS_RECORDED, _REPEATED = 0.22, 0.06, 0.35, 0.15
+_MIXED, _MIX_LO, _MIX_HI, _SHIFT = 0.4, -0.3, 0.6, 0.06
 _CUT, _PAUSED = 0.3, 0.4
-_SPEED, _LIMB_TURN, _SWAY, _REACH = 0.2, 0.1, 0.02, 0.1
+_SPEED, _LIMB_TURN, _SWAY, _REACH = 0.25, 0.15, 0.03, 0.15
 
 
 class Piece(NamedTuple):
@@ -37,6 +39,15 @@ class Rehearsal:
         for take in footage.takes:
             by_person[take.person][take.label].append(take)
         self._by_person = by_person
+        self._by_label = defaultdict(list)
+        self._paths, self._away = {}, {}
+        for take in footage.takes:
+            self._by_label[take.label].append(take)
+            self._paths[take] = _path(take.sketches)
+            away = np.linalg.norm(take.sketches - take.sketches[0], axis=2, keepdims=True)
+            self._away[take] = np.minimum(away / 0.3, 1)
+        shifts = rng.standard_normal((_STYLES, *SHAPE), np.float32)
+        self._shifts = 0.6 * (shifts + mirrored(shifts)) + 0.5 * rng.standard_normal((_STYLES, *SHAPE), np.float32)
         # Real footage of no action matters as much as it moves.
         moves = [0.05 + float(distance(stretch, stretch[0]).max()) for stretch in footage.idle]
         self._idle_weights = np.cumsum(moves).tolist()
@@ -131,7 +142,16 @@ class Rehearsal:
             stay = last
         elif may_hold and take.pause is not None and chance.random() < 0.12:
             stay = take.pause
-        sketches, rows = self._played(take.sketches, stay)
+        source = take.sketches
+        if chance.random() < _MIXED:
+            other = chance.choice(self._by_label[take.label])
+            rows = np.interp(self._paths[take], self._paths[other], np.arange(len(other.sketches)))
+            source = source + np.float32(chance.uniform(_MIX_LO, _MIX_HI)) * (
+                interpolate(other.sketches, rows) - source
+            )
+        if _SHIFT:
+            source = source + self._away[take] * (self._shifts[chance.randrange(_STYLES)] * np.float32(_SHIFT))
+        sketches, rows = self._played(source, stay)
         return Piece(sketches, take.label, rows / max(last, 1))
 
     def _played(self, source: Floats, stay: int | None = None) -> tuple[Floats, Floats]:
@@ -185,3 +205,10 @@ def _noise(rng: np.random.Generator) -> tuple[Floats, Floats]:
     jitter[:, VELOCITY] *= 5
     share = np.repeat(np.array([0.6, 0.4, 0.5, 0.4, 1, 1, 1, 1, 0.7, 0.7, 0.7, 0.7, 2], np.float32), 3)
     return (sway / sway.std()).astype(np.float32) * share, jitter.reshape(-1, SIZE)
+
+
+def _path(sketches: Floats) -> Floats:
+    """At each row, the share of the take's movement that is done. It aligns takes whose timing differs."""
+    smooth = uniform_filter1d(sketches, 7, axis=0)
+    path: Floats = np.r_[0, np.cumsum(distance(smooth[1:], smooth[:-1]) + 0.002)]
+    return path / max(path[-1], 1e-9)

@@ -6,6 +6,7 @@ Some are invented from nothing, and some are takes with limbs changed. Any that 
 from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 from kinecue.arrays import Floats
@@ -26,7 +27,7 @@ from kinecue.motion import interpolate
 _LEFT, _RIGHT = slice(LEFT_ARM, RIGHT_ARM), slice(RIGHT_ARM, LEFT_LEG)
 _ARMS, _LEGS = slice(LEFT_ARM, LEFT_LEG), slice(LEFT_LEG, VELOCITY)
 _SHARES = {"gesture": 0.5, "altered": 0.4, "walk": 0.1}
-_NEAREST_M, _MARGIN = 0.22, 1.3
+_NEAREST_M, _MARGIN = 0.22, 0.9
 
 
 def strangers(footage: Footage, count: int, rng: np.random.Generator) -> list[Floats]:
@@ -87,7 +88,7 @@ class _Inventor:
         )
         legs = path[:, _LEGS, 1].reshape(-1, 2, 2).sum(axis=2).min(axis=1)
         path[:, VELOCITY, 1] = -np.gradient(legs) * FOOTAGE_RATE
-        return path
+        return path + self._texture(len(path))
 
     def altered(self) -> Floats:
         """A take in the mirror, or with an arm or the legs doing something else."""
@@ -141,6 +142,15 @@ class _Inventor:
         turned = (path[..., 0] + 1j * path[..., 2]) * np.exp(1j * turning)[:, None]
         path[..., 0], path[..., 2] = turned.real, turned.imag
         return path
+
+    def _texture(self, rows: int) -> Floats:
+        """A real take's noise and small sways, without which the network would only learn to spot what is made up."""
+        take = self._take()
+        take = np.resize(np.concatenate([take, take[::-1]]), (rows, *take.shape[1:]))
+        sway = take - take[0]
+        large = np.linalg.norm(sway, axis=2).max(axis=0)[:, None] > 0.15
+        texture: Floats = np.where(large, take - uniform_filter1d(take, 7, axis=0), sway)
+        return texture
 
     def _rest(self) -> Floats:
         rest: Floats = self._footage.rests[self._rng.integers(len(self._footage.rests))]

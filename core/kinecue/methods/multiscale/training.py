@@ -1,6 +1,7 @@
 """Training: first without some takes, on which the forecast is made, and then on all of them."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from kinecue.method import Progress, Trained
 from kinecue.methods.multiscale import moments
 from kinecue.methods.multiscale.detector import Detector
 from kinecue.methods.multiscale.footage import Footage, gather
-from kinecue.methods.multiscale.forecast import forecast, hold_back
+from kinecue.methods.multiscale.forecast import forecast, hold_back, sureness
 from kinecue.methods.multiscale.learning import Targets, gradients, initial_weights
 from kinecue.methods.multiscale.optimiser import Optimiser
 from kinecue.methods.multiscale.rehearsal import Rehearsal
@@ -19,41 +20,53 @@ from kinecue.methods.multiscale.strangers import strangers
 from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
 
-_WIDTH, _MEMORY = 128, 64
 _LANES, _TICKS, _STEPS_PER_STREAM = 48, 32, 16
 _RATE = 0.03
-_DROPOUT = 0.1
+_STRANGERS_PER_STEP, _MOST_STRANGERS = 3, 12000
 _HOLDING_SHARE = 0.5
 
 
-def _steps(takes: int, effort: float) -> int:
+class _Plan(NamedTuple):
+    steps: int
     """A count rather than a time, so that the same seed gives the same model on a slower machine."""
-    return max(round(effort * float(np.clip(300 * (takes / 36) ** 0.7, 200, 6000))), 2)
+    width: int
+    memory: int
+    dropout: float
+
+
+def _plan(examples: int, effort: float) -> _Plan:
+    """More examples get more steps, and more steps can fill a larger network."""
+    steps = max(round(effort * float(np.clip(280 * (examples / 36) ** 0.7, 200, 3600))), 2)
+    return _Plan(steps, 128, 64, 0.15) if steps < 600 else _Plan(steps, 256, 80, 0.3)
 
 
 def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress) -> Trained:
     progress("Preparing the examples", 0)
     rng = np.random.default_rng(settings.seed)
-    classes, steps = len(data.classes), _steps(len(data.examples), settings.effort)
+    plan = _plan(len(data.examples), settings.effort)
+    classes, steps = len(data.classes), plan.steps
     footage = gather(data, READINGS[settings.body], settings.mirrored(data.classes))
     seen, held = hold_back(footage)
-    others = strangers(footage, min(2 * steps, 8000), rng)
-    trainer = _Trainer(Rehearsal(seen, others, classes, rng), classes, steps, rng)
+    others = strangers(footage, min(_STRANGERS_PER_STEP * steps, _MOST_STRANGERS), rng)
+    trainer = _Trainer(Rehearsal(seen, others, classes, rng), classes, plan, rng)
 
     def learn(part: Footage, until: int) -> None:
         for step in trainer.run(Rehearsal(part, others, classes, rng), until):
             progress("Learning the actions", step / steps)
 
     learn(seen, round(steps * _HOLDING_SHARE))
-    outlook = forecast(Detector(trainer.section(), settings, data.classes), held, footage.rests, data.classes)
+    sure = sureness(Detector(trainer.section(1), settings, data.classes), held, footage.rests)
+    outlook = forecast(Detector(trainer.section(sure), settings, data.classes), held, footage.rests, data.classes)
     learn(footage, steps)
-    return Trained({"detector": trainer.section()}, tuple(outlook))
+    return Trained({"detector": trainer.section(sure)}, tuple(outlook))
 
 
 class _Trainer:
-    def __init__(self, sample: Rehearsal, classes: int, steps: int, rng: np.random.Generator) -> None:
-        self._rng, self._steps, self._step = rng, steps, 0
-        self._optimiser = Optimiser(initial_weights(classes, _WIDTH, _MEMORY, rng), averaged_steps=steps / 25)
+    def __init__(self, sample: Rehearsal, classes: int, plan: _Plan, rng: np.random.Generator) -> None:
+        self._rng, self._steps, self._step = rng, plan.steps, 0
+        self._optimiser = Optimiser(
+            initial_weights(classes, plan.width, plan.memory, rng), averaged_steps=plan.steps / 25
+        )
         sketches, _ = sample.lanes(_LANES, 8 * _TICKS)
         self._basis = np.zeros((moments.COMPONENTS, moments.VALUES), np.float32)
         values = self._features(sketches, self._fresh_moments())[..., : moments.VALUES].reshape(-1, moments.VALUES)
@@ -61,12 +74,15 @@ class _Trainer:
         features = self._features(sketches, self._fresh_moments()).reshape(-1, moments.FEATURES)
         spread = features.std(axis=0)
         self._centre, self._scale = features.mean(axis=0), 1 / (spread + 0.5 * np.median(spread) + np.float32(1e-3))
-        self._kept = (rng.random((4 * _LANES * _TICKS, _WIDTH)) > _DROPOUT) / np.float32(1 - _DROPOUT)
+        self._kept = (rng.random((4 * _LANES * _TICKS, plan.width)) > plan.dropout) / np.float32(1 - plan.dropout)
 
     def run(self, rehearsal: Rehearsal, until: int) -> Iterator[int]:
         while self._step < until:
             sketches, targets = rehearsal.lanes(_LANES, _TICKS * min(_STEPS_PER_STREAM, until - self._step))
-            states, memory = self._fresh_moments(), np.zeros((_LANES, _MEMORY), np.float32)
+            states, memory = (
+                self._fresh_moments(),
+                np.zeros((_LANES, len(self._optimiser.weights.recurrent)), np.float32),
+            )
             for start in range(0, len(sketches), _TICKS):
                 chunk = slice(start, start + _TICKS)
                 features = self._features(sketches[chunk], states)
@@ -79,12 +95,12 @@ class _Trainer:
                 self._step += 1
             yield self._step
 
-    def section(self) -> Section:
+    def section(self, sure: float) -> Section:
         """The averaged weights, with the scaling of the features folded into the first layer."""
         weights = self._optimiser.average
         scaled = weights.dense[:-1] * self._scale[:, None]
         dense = np.vstack([scaled, weights.dense[-1] - self._centre @ scaled])
-        return Section({**weights._replace(dense=dense)._asdict(), "basis": self._basis})
+        return Section({**weights._replace(dense=dense)._asdict(), "basis": self._basis}, {"sureness": sure})
 
     @staticmethod
     def _fresh_moments() -> Floats:
