@@ -14,6 +14,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI a skip is a failure, of one test or of a whole file."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI: {report.longrepr}"
+    return report
+
+
+pytest_make_collect_report = pytest_runtest_makereport
+
+
 @pytest.fixture(scope="session")
 def model_path(tmp_path_factory):
     """`model_path(method)` is the file of a model of CLASSES, trained once per run on three synthetic people."""

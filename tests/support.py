@@ -1,6 +1,5 @@
 """Helpers that tests of every part use."""
 
-import os
 import shutil
 
 import pytest
@@ -20,7 +19,5 @@ def triggers(model, recording):
 
 
 def program(name):
-    """The path of a program from outside Python. Without it the test is skipped, or in CI fails."""
-    if path := shutil.which(name):
-        return path
-    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+    """The path of a program from outside Python. Without it the test is skipped."""
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
