@@ -17,9 +17,9 @@ from kinecue.protocol import MAX_MESSAGE_BYTES, Error, ErrorCode
 from kinecue_service.access import Access
 from kinecue_service.errors import ServiceError, refusal
 from kinecue_service.hub import Hub
-from kinecue_service.routes import models, operations, sessions, streams
+from kinecue_service.routes import console, models, operations, sessions, streams, teaching
 
-ROUTERS = [streams.router, models.router, sessions.router, operations.router]
+ROUTERS = [streams.router, models.router, sessions.router, teaching.router, operations.router, console.router]
 
 _SAFE_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
@@ -36,6 +36,7 @@ def create_app(hub: Hub) -> FastAPI:
     for router in ROUTERS:
         app.include_router(router)
     app.mount("/client", StaticFiles(packages=[("kinecue_js", "")]))
+    app.mount("/console", console.Assets(directory=console.FOLDER))
     for kind in (KinecueError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _answer)
     app.add_middleware(CORSMiddleware, allow_origins=hub.access.origins, allow_methods=["*"], allow_headers=["*"])

@@ -1,0 +1,69 @@
+// Questions, and news that passes.
+
+import { field, h, icon, iconButton } from "./dom.js";
+
+const NEWS_S = 8;
+const MOST_TOASTS = 3;
+
+/** Shows a modal dialog. The signal ends when it closes. */
+export function show(dialog) {
+  const life = new AbortController();
+  dialog.addEventListener("close", () => {
+    life.abort();
+    dialog.remove();
+  });
+  document.body.append(dialog);
+  dialog.showModal();
+  return life.signal;
+}
+
+/** Resolves to whether the user agreed. */
+export function confirm({ title, text, action, danger = false, controls = [] }) {
+  const cancel = h("button", { type: "button", autofocus: danger, onclick: () => dialog.close() }, "Cancel");
+  const onsubmit = (event) => {
+    event.preventDefault();
+    dialog.close("yes");
+  };
+  const buttons = h("footer", cancel, h(danger ? "button.danger" : "button.primary", action));
+  const dialog = h("dialog", { ariaLabel: title }, h("form", { onsubmit }, h("h2", title), text && h("p.muted", text), controls, buttons));
+  return new Promise((resolve) => (show(dialog).onabort = () => resolve(dialog.returnValue === "yes")));
+}
+
+/** Resolves to the text that the user typed, or to null. */
+export async function ask({ label, value = "", ...question }) {
+  const input = h("input", { value, required: true, maxLength: 128, pattern: ".*\\S.*", autocomplete: "off" });
+  const agreed = confirm({ ...question, controls: [field(label, input)] });
+  input.select();
+  return (await agreed) ? input.value.trim() : null;
+}
+
+function toast(kind, name, text, ...extras) {
+  const element = h(`div.toast.${kind}`, icon(name), h("span", text), extras, iconButton("close", "Dismiss", () => element.remove()));
+  const toasts = document.querySelector("#toasts");
+  toasts.append(element);
+  if (toasts.children.length > MOST_TOASTS) toasts.firstChild.remove();
+  return element;
+}
+
+export function tell(text, undo) {
+  const onclick = attempt(() => (element.remove(), undo()));
+  const element = toast("good", "check", text, undo && h("button", { onclick }, "Undo"));
+  setTimeout(() => element.remove(), NEWS_S * 1000);
+}
+
+/** Stays until it is dismissed. */
+export function complain(text) {
+  toast("bad", "alert", text).role = "alert";
+}
+
+/** The same work, which shows the server's refusal rather than throwing it. */
+export function attempt(work) {
+  return async (...values) => {
+    try {
+      await work(...values);
+    } catch (error) {
+      if (error.name === "KinecueError") complain(error.message);
+      else if (error.name !== "AbortError") throw error;
+    }
+  };
+}

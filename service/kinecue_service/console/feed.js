@@ -1,0 +1,95 @@
+// One session as it is watched: its newest view, its actions, and the frames of the last minutes, kept only here.
+
+import { server } from "./server.js";
+
+const KEPT_S = 90;
+const MOST_FRAMES = 6000;
+const MOST_ACTIONS = 50;
+const LEAD_S = 2; // A movement has begun some time before it triggers.
+const TAIL_S = 0.7;
+const LONGEST_CLIP_S = 8;
+
+const clock = () => performance.now() / 1000;
+
+/** Tells `view` at most once for each frame of the screen, and `actions` at each transition. */
+export class Feed extends EventTarget {
+  view = null;
+  /** The views, oldest first. When capture time goes back, they start afresh in a new run. */
+  history = [];
+  run = 0;
+  /** Newest first: `{ id, body, label, confidence, model, start, end, when, run }`. `end` is null while open. */
+  actions = [];
+  /** The id of the body whose scores are shown. */
+  chosen = null;
+  /** Why the server has refused to show the session, if it has. */
+  refusal = null;
+  #heard = clock();
+  #drawing = false;
+
+  constructor(session, signal) {
+    super();
+    this.session = session;
+    const onError = (error) => (this.refusal = error);
+    const onTransition = (event) => this.#transition(event);
+    const links = [server.client.watch(session, { onView: (view) => this.#see(view), onError })];
+    if (server.can("subscribe")) links.push(server.client.subscribe({ sessions: session, onTransition, onError, onGap() {} }));
+    signal.addEventListener("abort", () => links.forEach((link) => link.close()));
+  }
+
+  get body() {
+    const bodies = this.view?.bodies ?? [];
+    return bodies.find(({ id }) => id === this.chosen) ?? bodies.find(({ pose }) => pose) ?? bodies[0];
+  }
+
+  /** Seconds since the last view. */
+  get silence() {
+    return clock() - this.#heard;
+  }
+
+  since(t) {
+    return this.history.slice(this.history.findLastIndex((view) => view.t < t) + 1);
+  }
+
+  holds(action) {
+    return action.run === this.run && this.history[0]?.t < action.start;
+  }
+
+  /** The frames around an action, short of its neighbours, as the body of a new example. */
+  clipOf(action) {
+    const own = this.actions.filter(({ body, run }) => body === action.body && run === action.run);
+    const index = own.indexOf(action);
+    const [next, previous] = [own[index - 1], own[index + 1]];
+    const start = Math.max(action.start - LEAD_S, Math.min(previous?.end ?? -Infinity, action.start - TAIL_S));
+    const end = Math.min((action.end ?? Infinity) + TAIL_S, (next?.start ?? Infinity) - TAIL_S, start + LONGEST_CLIP_S);
+    return this.clip(action.body, start, Math.max(end, action.start));
+  }
+
+  clip(id, start, end) {
+    const frames = this.since(start).filter(({ t }) => t <= end);
+    const seen = frames.flatMap(({ t, bodies }) => bodies.filter((body) => body.id === id).map(({ joints }) => ({ t, joints })));
+    return { name: this.session, layout: this.view.layout, t: seen.map(({ t }) => t), joints: seen.map(({ joints }) => joints) };
+  }
+
+  #see(view) {
+    if (view.t < this.view?.t || view.seq < this.view?.seq) [this.history, this.run] = [[], this.run + 1];
+    this.history.push((this.view = view));
+    while (this.history.length > MOST_FRAMES || this.history[0].t < view.t - KEPT_S) this.history.shift();
+    this.#heard = clock();
+    if (this.#drawing) return;
+    this.#drawing = true;
+    requestAnimationFrame(() => {
+      this.#drawing = false;
+      this.dispatchEvent(new Event("view"));
+    });
+  }
+
+  #transition({ body, to, t, confidence, cursor, age }) {
+    const open = this.actions.find((action) => action.body === body && action.end === null);
+    if (open) open.end = Math.max(t, open.start);
+    if (to !== null) {
+      const about = { id: cursor, when: new Date(Date.now() - 1000 * age), model: this.view?.model, run: this.run };
+      this.actions = [{ ...about, body, label: to, confidence, start: t, end: null }, ...this.actions.slice(0, MOST_ACTIONS - 1)];
+    }
+    this.dispatchEvent(new Event("actions"));
+  }
+}

@@ -1,0 +1,87 @@
+// The Live page: the sessions, and one of them in full.
+
+import { diagnosis } from "./diagnosis.js";
+import { attempt } from "./dialogs.js";
+import { empty, field, fill, follow, h, offer, setText, sync } from "./dom.js";
+import { Feed } from "./feed.js";
+import { scores } from "./scores.js";
+import { server } from "./server.js";
+import { stage } from "./stage.js";
+import { timeline } from "./timeline.js";
+import { triggers } from "./triggers.js";
+import { count, link } from "./words.js";
+
+const SILENT_AFTER_S = 2;
+
+export function noSessions() {
+  const command = (text, what) => h("div", h("dt", what), h("dd", h("code", text)));
+  return empty(
+    "person",
+    "No session is streaming",
+    h("p", "Send frames from a sensor or a file, and they show here at once. No model is needed."),
+    h("dl.commands", command("kinecue capture webcam", "A camera"), command("kinecue replay recording.npz", "A file")),
+  );
+}
+
+function sessionRow(name, chosen) {
+  const [state, doing] = [h("span.state"), h("span.muted")];
+  const row = h("li", h("a", { href: link("live", name), ariaCurrent: name === chosen }, h("strong", { title: name }, name), h("span", state, doing)));
+  row.update = ({ connected, idle, bodies }) => {
+    const [tone, text] = !connected ? ["bad", "Gone"] : idle > SILENT_AFTER_S ? ["warn", "Silent"] : ["good", "Live"];
+    state.dataset.tone = server.online ? tone : "bad";
+    setText(state, server.online ? text : "Unknown");
+    setText(doing, server.online && tone === "good" ? ` · ${count(bodies.length, "body", "bodies")}` : "");
+  };
+  return row;
+}
+
+function modelPicker(session, signal) {
+  const select = h("select", { disabled: !server.can("manage"), onchange: attempt(() => server.giveModel(session, select.value || null)) });
+  let names = [];
+
+  function draw() {
+    const status = server.status(session);
+    const known = new Set([...names, status?.model].filter(Boolean));
+    offer(select, [["", "No model"], ...[...known].map((name) => [name, name])], status?.model ?? "");
+  }
+
+  const load = async () => {
+    names = (await server.client.models().catch(() => [])).map(({ name }) => name);
+    draw();
+  };
+  select.onfocus = load;
+  follow(server, "back", signal, load);
+  follow(server, "sessions", signal, draw);
+  return field("Model", select);
+}
+
+function watched(session, signal) {
+  const feed = new Feed(session, signal);
+  const facts = h("p.muted");
+  follow(server, "sessions", signal, () => {
+    const frames = feed.silence < SILENT_AFTER_S ? feed.since(feed.view?.t - 2) : [];
+    const rate = (frames.length - 1) / (frames.at(-1)?.t - frames[0]?.t);
+    setText(facts, [server.status(session)?.layout, Number.isFinite(rate) && `${Math.round(rate)} frames a second`].filter(Boolean).join(" · "));
+  });
+  return [
+    h("header.heading", h("div", h("h2", session), facts), modelPicker(session, signal)),
+    h("section.screen", diagnosis(feed, signal), stage(feed, signal), timeline(feed, signal)),
+    h("div.side", scores(feed, signal), triggers(feed, signal)),
+  ];
+}
+
+export function livePage(name, signal) {
+  const page = fill(h("div"), noSessions());
+  const list = h("ul");
+  let chosen = null;
+
+  follow(server, "sessions", signal, () => {
+    if (!chosen && (chosen = server.choose(name))) {
+      page.className = "split";
+      fill(page, h("nav.list", { ariaLabel: "Sessions" }, h("h2", "Sessions"), list), h("div.live", watched(chosen, signal)));
+    }
+    const unlisted = chosen && !server.status(chosen) ? [{ session: chosen }] : [];
+    sync(list, [...server.sessions, ...unlisted], ({ session }) => session, ({ session }) => sessionRow(session, chosen));
+  });
+  return page;
+}

@@ -1,0 +1,45 @@
+// The chosen body's score for each class, against the score that would trigger it.
+
+import { field, follow, h, offer, setText, sync } from "./dom.js";
+import { percent } from "./words.js";
+
+function meter(name) {
+  const [bar, mark, value] = [h("span.bar"), h("span.mark"), h("span.value")];
+  const track = h("span.track", { role: "meter", ariaLabel: name }, bar, mark);
+  const row = h("li.meter", h("span.name", { title: name }, name), value, track);
+  row.update = ({ score, threshold, active }) => {
+    const text = score === null ? "–" : percent(score);
+    row.classList.toggle("active", active);
+    mark.hidden = !threshold;
+    mark.style.left = percent(threshold ?? 0);
+    if (value.textContent === text) return;
+    setText(value, text);
+    track.ariaValueNow = Math.round(100 * score);
+    bar.style.transform = `scaleX(${score ?? 0})`;
+  };
+  return row;
+}
+
+export function scores(feed, signal) {
+  const list = h("ul.meters", { tabIndex: 0, ariaLabel: "Scores" });
+  const progress = meter("Progress");
+  const bodies = h("select", { onchange: () => (feed.chosen = bodies.value) });
+  const picker = field("Body", bodies);
+  const legend = h("span.legend", h("span.mark"), "threshold");
+  const nothing = h("p.muted", "Scores show here once the session has a model and sends frames.");
+  const footer = h("ul.meters.progress", progress);
+
+  follow(feed, "view", signal, () => {
+    const { view, body } = feed;
+    const rows = (view?.classes ?? []).map((name, index) => {
+      return { name, score: body?.scores[index] ?? null, threshold: body?.thresholds[index], active: body?.action === name };
+    });
+    sync(list, rows, ({ name }) => name, ({ name }) => meter(name));
+    progress.update({ score: body?.progress ?? null, active: false });
+    offer(bodies, (view?.bodies ?? []).map(({ id }) => [id, id]), body?.id);
+    picker.hidden = bodies.length < 2;
+    list.hidden = legend.hidden = footer.hidden = !rows.length;
+    nothing.hidden = rows.length > 0;
+  });
+  return h("section.card.scores", h("header", h("h2", "Confidence"), legend), picker, nothing, list, footer);
+}

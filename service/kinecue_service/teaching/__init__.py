@@ -1,0 +1,1 @@
+"""Teaching over REST: examples in the store, and the jobs that train models on them."""

@@ -1,0 +1,155 @@
+"""From takes, clips and files to stored examples, and from those to recordings, poses and an archive. No I/O."""
+
+import io
+import math
+import secrets
+import time
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
+
+from kinecue.classification import FEWEST_FRAMES
+from kinecue.errors import RecordingError, first_problem
+from kinecue.formats import ENCODERS, ReadOptions, read_bytes
+from kinecue.formats.folders import folder_name, labelled_as
+from kinecue.formats.source import NO_ACTION, is_action, labelled
+from kinecue.recording import Recording, Span
+from kinecue.takes import active_frames, elapsed
+from kinecue_service.classifier import clip_recording
+from kinecue_service.teaching.schema import (
+    MAX_EXAMPLES,
+    MAX_FILE_BYTES,
+    MAX_SET_BYTES,
+    ClassName,
+    Example,
+    ExampleChange,
+    FileOptions,
+    NewExample,
+)
+
+_CLASS_NAME = TypeAdapter(ClassName)
+
+
+class Stored(NamedTuple):
+    example: Example
+    data: bytes
+    """All its frames, as an unlabelled `.npz`."""
+
+    def frames(self) -> Recording:
+        return read_bytes(self.data, "example.npz")[0]
+
+
+def from_take(take: Recording, label: str, source: str, trim: bool = True) -> Stored:
+    start, end = active_frames(take) if trim and is_action(label) else (0, len(take.t))
+    return _stored(take, Span(start, end, label), source, margins=False)
+
+
+def from_clip(text: bytes) -> Stored:
+    """From the JSON of a `NewExample`."""
+    try:
+        clip = NewExample.model_validate_json(text)
+    except ValidationError as error:
+        raise RecordingError(f"This is not an example: {first_problem(error)}.") from None
+    return from_take(replace(clip_recording(clip), name="The clip"), clip.label, clip.name, clip.trim)
+
+
+def from_file(data: bytes, options: FileOptions) -> list[Stored]:
+    """An example for each labelled action, with half of the frames between it and its neighbours."""
+    reading = ReadOptions(**options.model_dump(exclude={"name", "label"}), max_bytes=MAX_FILE_BYTES)
+    people = read_bytes(data, options.name, reading)
+    people = labelled_as(people, options.label) if options.label else people
+    if all(person.spans is None for person in people):
+        raise RecordingError(f"{options.name} has no labels. Add it to the class that it shows.")
+    pieces = [piece for person in people if person.spans is not None for piece in _pieces(person)]
+    if len(pieces) > MAX_EXAMPLES or sum(piece.joints.nbytes for piece, _ in pieces) > MAX_SET_BYTES:
+        raise RecordingError(f"{options.name} holds more actions than a model's examples may. Use `kinecue train`.")
+    try:
+        return [_stored(piece, span, options.name, margins=True) for piece, span in pieces]
+    except ValidationError as error:
+        raise RecordingError(f"{options.name} has a label that cannot be used: {first_problem(error)}.") from None
+
+
+def changed(stored: Stored, change: ExampleChange) -> Example:
+    """What a trim cuts off may be part of the movement, so from then on the margins are not learned as rest."""
+    before, whole = stored.example, stored.frames()
+    example = before.model_copy(update=change.model_dump(exclude_none=True))
+    span = _span(whole, example)
+    _check(replace(whole, name="That part"), span)
+    start, end = whole.t[[span.start, span.end - 1]].tolist()
+    margins = before.margins and (start, end) == (before.start, before.end)
+    return example.model_copy(update={"start": start, "end": end, "margins": margins})
+
+
+def recordings(examples: Iterable[Stored]) -> Iterator[tuple[str, Recording]]:
+    """What training learns from: each example's class, and its labelled frames."""
+    counts = Counter[str]()
+    for stored in examples:
+        example, whole = stored.example, stored.frames()
+        counts[example.label] += 1
+        span, name = _span(whole, example), f"Take {counts[example.label]} of {example.label!r}"
+        whole = replace(whole, spans=labelled([span]), name=name)
+        yield example.label, whole if example.margins else whole.cut(span.start, span.end)
+
+
+def archive(examples: Iterable[Stored]) -> bytes:
+    """A ZIP file with a folder for each class. The files' numbers run on, since two classes may share a folder."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as files:
+        for number, (label, recording) in enumerate(recordings(examples), 1):
+            files.writestr(f"{folder_name(label)}/{number:04}.npz", ENCODERS[".npz"]([recording]))
+    return buffer.getvalue()
+
+
+def poses(stored: Stored, most: int) -> bytes:
+    """`Poses` as JSON, of at most `most` frames spread over the whole example."""
+    whole = stored.frames()
+    rows = np.unique(np.linspace(0, len(whole.t) - 1, most).round().astype(int))
+    drawn = whole.layout.skeleton(whole.joints[rows]).round(3)
+    seen = [[None if math.isnan(joint[0]) else joint for joint in pose.tolist()] for pose in drawn]
+    return to_json({"t": whole.t[rows].tolist(), "poses": seen})
+
+
+def _pieces(person: Recording) -> Iterator[tuple[Recording, Span]]:
+    spans, person = sorted(person.spans or [Span(0, len(person.t), NO_ACTION)]), replace(person, spans=None)
+    cuts = [0, *((before.end + after.start) // 2 for before, after in pairwise(spans)), len(person.t)]
+    for (start, end, label), (first, last) in zip(spans, pairwise(cuts), strict=True):
+        first, last = min(first, start), max(last, end)
+        yield person.cut(first, last), Span(start - first, end - first, label)
+
+
+def _stored(whole: Recording, span: Span, source: str, margins: bool) -> Stored:
+    whole = replace(whole, t=elapsed(whole.t), spans=None)
+    _check(whole, span)
+    data = ENCODERS[".npz"]([whole])
+    example = Example(
+        id=f"{time.time_ns():016x}{secrets.token_hex(4)}",
+        label=_CLASS_NAME.validate_python(span.label),
+        source=source,
+        layout=whole.layout.name,
+        size=len(data),
+        seconds=whole.t[-1],
+        start=whole.t[span.start],
+        end=whole.t[span.end - 1],
+        margins=margins,
+    )
+    return Stored(example, data)
+
+
+def _span(whole: Recording, example: Example) -> Span:
+    return Span(
+        int(whole.t.searchsorted(example.start)), int(whole.t.searchsorted(example.end, "right")), example.label
+    )
+
+
+def _check(whole: Recording, span: Span) -> None:
+    part = slice(span.start, span.end)
+    seen = whole.t[part][~np.isnan(whole.joints[part, :, 0]).all(axis=1)]
+    if len(np.unique(seen)) < FEWEST_FRAMES:
+        raise RecordingError(f"{whole.name} shows {span.label!r} in fewer than {FEWEST_FRAMES} frames. Give it more.")
