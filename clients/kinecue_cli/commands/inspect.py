@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kinecue.errors import RecordingError, SettingError
+from kinecue_cli.forecast import print_classes
 from kinecue_cli.options import Jsonl, with_reading
 from kinecue_cli.output import print_table, printable, say
 
@@ -70,11 +71,7 @@ def _show_model(path: Path, jsonl: bool) -> None:
         print(json.dumps(facts))
         return
     say(f"{path}: a model of the method {model.manifest.method}")
-    forecast = {row.label: (f"{row.found} of {row.tried}", row.false_triggers) for row in model.manifest.forecast}
-    print_table(
-        ["class", "examples", *(["held back and found", "false triggers"] if forecast else [])],
-        [(label, count, *forecast.get(label, ())) for label, count in model.manifest.examples.items()],
-    )
+    print_classes(model.manifest)
     shown = {key: facts[key] for key in ("layouts", "joints", "settings", "adjustable", "digest")}
     for key, value in (shown | model.judge.describe()).items():
         if isinstance(value, dict) and any(isinstance(item, list) for item in value.values()) and key != "settings":

@@ -5,12 +5,12 @@ import typer
 
 from kinecue.errors import TrainingError
 from kinecue.recipes import DEFAULT_METHOD, METHODS
+from kinecue_cli.forecast import print_classes
 from kinecue_cli.options import Assignments, Paths, settings_from, with_reading
-from kinecue_cli.output import print_table, progress_bar, say
+from kinecue_cli.output import progress_bar, say
 
 if TYPE_CHECKING:
     from kinecue.formats import ReadOptions
-    from kinecue.model_file import Manifest
 
 
 @with_reading
@@ -29,9 +29,5 @@ def command(
     with progress_bar() as progress:
         model = train(read_recordings(*paths, options=reading), method, settings_from(assignments), progress)
     model.save(output)
-    _print_classes(model.manifest)
+    print_classes(model.manifest)
     say(f"Wrote the {method} model to {output}.")
-
-
-def _print_classes(manifest: "Manifest") -> None:
-    print_table(["class", "examples"], manifest.examples.items())
