@@ -33,6 +33,7 @@ SAVED_AS = {
     "clean": CLEAN,
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "decimal commas, with points in some cells": re.sub(r"(?<!;0)\.", ",", CLEAN.replace(",", ";")),
     "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
     "tabs": CLEAN.replace(",", "\t"),
     "title and blank rows": "Session one" + "," * 61 + "\n\n" + CLEAN + "," * 61 + "\n",
@@ -73,6 +74,13 @@ def test_a_table_without_a_header_may_hold_ticks_and_tracking_states():
 def test_the_coordinates_settle_what_the_comma_in_a_time_stamp_means():
     text = table(beside([f"{12 + t:.3f}" for t in TIMES])).replace(",", ";").replace(".", ",")
     np.testing.assert_allclose(read(text, **V1)[0].t, 12 + TIMES)
+
+
+def test_among_both_decimal_marks_a_number_that_reads_two_ways_is_refused():
+    rows = [row.split(";") for row in SAVED_AS["decimal commas, with points in some cells"].splitlines()]
+    rows[3][4] = "2.481"
+    with pytest.raises(RecordingError, match=r"line 4: '2\.481' may hold"):
+        read("\n".join(map(";".join, rows)))
 
 
 def test_the_numbered_header_and_the_index_of_pandas_are_not_data():

@@ -11,6 +11,7 @@ from itertools import islice
 import numpy as np
 
 from kinecue.arrays import Floats
+from kinecue.errors import RecordingError
 from kinecue.formats.source import Source, tidy
 
 _MAX_COLUMNS = 16384
@@ -54,6 +55,8 @@ class Table:
 
     def __init__(self, source: Source, fewest_columns: int) -> None:
         self._source = source
+        self._mixed_marks = False
+        self._grouped: tuple[str, int] | None = None
         kept = [(line, row) for line, row in enumerate(source.lines, 1) if row.strip(' \t,;|"#')]
         if not kept:
             raise source.error("is empty. Export it again, or remove it.")
@@ -112,7 +115,10 @@ class Table:
         rows = [f"{row}nan" if row[-1] == separator else row for row in rows]
         with suppress(ValueError):
             return parse(rows)
-        return np.array([self._careful_row(index, columns, mark) for index in range(len(rows))])
+        values = np.array([self._careful_row(index, columns, mark) for index in range(len(rows))])
+        if self._mixed_marks and self._grouped:
+            raise self._ambiguity(*self._grouped)
+        return values
 
     def _cells(self, column: int, empty: str = "") -> list[str]:
         separator, after = self._separator, self.width - column
@@ -121,10 +127,17 @@ class Table:
         return [row.split(separator, column + 1)[column].strip() or empty for row in self._rows]
 
     def _careful_row(self, index: int, columns: Sequence[int], mark: str) -> Floats:
-        cells, values = self.row(index), np.empty(len(columns))
+        """A spreadsheet leaves the other mark in cells that it took for text. Then 1.234 can mean either."""
+        cells, values, other = self.row(index), np.empty(len(columns)), _OTHER_MARK[mark]
         for place, column in enumerate(columns):
-            if (value := number(cells[column], mark)) is None:
-                problem = f"{cells[column][:40]!r} in column {column + 1} is not a number like -1{mark}25."
+            value = number(cell := cells[column], mark)
+            if other in cell and (otherwise := number(cell, other)) not in (None, value):
+                if value is None:
+                    value, self._mixed_marks = otherwise, True
+                else:
+                    self._grouped = self._grouped or (cell, self.lines[index])
+            if value is None:
+                problem = f"{cell[:40]!r} in column {column + 1} is not a number like -1{mark}25."
                 raise self._source.error(f"{problem} Correct it, or empty the cell.", self.lines[index])
             values[place] = value
         return values
@@ -143,9 +156,12 @@ class Table:
                 if marks and "e" not in cell.lower() and ("," in cell or self._locale_of_commas):
                     doubtful = doubtful or (cell, self.lines[index])
         if doubtful:
-            problem = f"{doubtful[0]!r} may hold a decimal mark or a thousands separator."
-            raise self._source.error(f"{problem} Save the numbers without thousands separators.", doubtful[1])
+            raise self._ambiguity(*doubtful)
         return "."
+
+    def _ambiguity(self, cell: str, line: int) -> RecordingError:
+        problem = f"{cell!r} may hold a decimal mark or a thousands separator."
+        return self._source.error(f"{problem} Save the numbers with one decimal mark and no other.", line)
 
     def _uncommented(self, row: str, separators: int) -> str:
         """Empty for a comment. NumPy writes its header after `# `, and a spreadsheet's errors begin with `#`."""
