@@ -1,4 +1,4 @@
-"""A recording as one picture: a strip of poses for each action, above the heights of wrists and ankles over time."""
+"""A recording as one picture: a strip of poses for each action, above the heights of head, wrists and ankles."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +18,8 @@ from kinecue_cli.output import printable
 _SUFFIXES = (".png", ".svg", ".pdf")
 _MOST_STRIPS, _MOST_NAMED_SPANS, _POSES = 12, 40, 10
 _SIDES = {"left": "#0072b2", "right": "#d55e00"}
-_COLOURS = [_SIDES.get(joint.partition("_")[0], "#444444") for joint in JOINTS]
+_TRUNK = "#444444"
+_COLOURS = [_SIDES.get(joint.partition("_")[0], _TRUNK) for joint in JOINTS]
 
 
 def draw_recording(people: Sequence[Recording], path: Path) -> None:
@@ -58,6 +59,7 @@ def _draw_strip(axes: Axes, poses: Floats, times: Floats) -> None:
 
 def _draw_timeline(axes: Axes, person: Recording) -> None:
     t, poses = person.t - person.t[0], person.layout.skeleton(person.joints)
+    axes.plot(t, poses[:, JOINTS.index("head"), 1], color=_TRUNK, label="head")
     for side, colour in _SIDES.items():
         for joint, style in (("wrist", "-"), ("ankle", ":")):
             axes.plot(t, poses[:, JOINTS.index(f"{side}_{joint}"), 1], style, color=colour, label=f"{side} {joint}")

@@ -1,5 +1,6 @@
 """Gathers the commands, and turns what a user can put right into one sentence."""
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -26,6 +27,8 @@ for module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has an encoding that lacks most letters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="kinecue")
     except KinecueError as error:

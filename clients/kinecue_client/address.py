@@ -32,7 +32,7 @@ class Address:
         return f"ws{self.url.removeprefix('http')}{path}"
 
     def unreachable(self, cause: object) -> UnreachableError:
-        reason = os.strerror(cause.errno) if isinstance(cause, ConnectionError) and cause.errno else str(cause)
+        reason = "connection refused" if isinstance(cause, ConnectionRefusedError) else str(cause)
         return UnreachableError(
             f"No server answers at {self.url} ({reason.rstrip('.') or 'timed out'}). "
             "Start one with `kinecue serve`, or set KINECUE_URL."

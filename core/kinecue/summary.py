@@ -38,11 +38,15 @@ def summarize(recording: Recording) -> dict[str, Any]:
 
 
 def _doubts(recording: Recording, resets: int) -> list[str]:
-    """Signs of a wrong layout or a broken clock. Comparisons with an unseen joint count for neither side."""
+    """Signs of a wrong layout, a poor view or a broken clock. An unseen joint counts for neither side."""
     poses = recording.layout.skeleton(recording.joints)
     left, right = poses[:, LEFT_SHOULDER], poses[:, RIGHT_SHOULDER]
     head, across = poses[:, HEAD, 1] - (left[:, 1] + right[:, 1]) / 2, right[:, 0] - left[:, 0]
+    seen = (~np.isnan(poses[..., 0])).mean(axis=1)
     doubts = {
+        "Most of the body is unseen, so a whole-body model takes it for nobody. Move the sensor back.": (
+            (seen >= 0.5).sum() < (seen > 0).sum() / 2
+        ),
         "The head is mostly below the shoulders. Check --layout.": (head < 0).sum() > (head > 0).sum(),
         "The body mostly faces away, or left and right are swapped. Check --layout.": (
             (across < 0).sum() > (across > 0).sum()

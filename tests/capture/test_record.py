@@ -54,5 +54,5 @@ def test_a_missing_extra_is_named(monkeypatch, source, package):
     monkeypatch.setitem(sys.modules, package, None)
     monkeypatch.delitem(sys.modules, f"kinecue_client.capture.{adapter}", raising=False)
     monkeypatch.delattr(f"kinecue_client.capture.{adapter}", raising=False)
-    with pytest.raises(SensorError, match=rf'pip install "kinecue\[{source}\]"'):
+    with pytest.raises(SensorError, match=rf'pip install "\.\[{source}\]"'):
         find_sensor(source)

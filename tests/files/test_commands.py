@@ -1,4 +1,5 @@
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -53,6 +54,12 @@ def test_inspect_describes_and_draws_a_recording(run, tmp_path):
     assert "right wrist" in (tmp_path / "take.svg").read_text()
 
 
+def test_a_name_that_the_terminal_cannot_show_is_escaped(run, tmp_path):
+    write_recordings(tmp_path / "take.npz", [replace(TAKE, subject="Łucja")])
+    result = run("inspect", "take.npz", cwd=tmp_path, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "subject: \\u0141ucja" in result.stdout
+
+
 def test_inspect_lists_a_models_classes_and_the_layouts_that_serve_it(run, model_path):
     facts = json.loads(run("inspect", model_path(), "--jsonl").stdout)
     assert facts["classes"] == CLASSES
@@ -63,3 +70,10 @@ def test_a_summary_doubts_a_body_that_is_upside_down():
     assert summarize(TAKE)["doubts"] == []
     (doubt,) = summarize(replace(TAKE, joints=TAKE.joints * (1, -1, 1)))["doubts"]
     assert "head" in doubt
+
+
+def test_a_summary_doubts_a_view_of_head_and_shoulders():
+    joints = TAKE.joints.copy()
+    joints[:, [0, 1, 5, 6, 7, *range(9, 20)]] = float("nan")
+    (doubt,) = summarize(replace(TAKE, joints=joints))["doubts"]
+    assert "unseen" in doubt

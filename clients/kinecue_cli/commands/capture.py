@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kinecue_cli.options import Jsonl, with_reading
-from kinecue_cli.output import describe_transition, say
-from kinecue_cli.remote import Server, paced
+from kinecue_cli.output import say
+from kinecue_cli.remote import Server, paced, print_message
 from kinecue_cli.sources import People, PoseModel, Source, sensor_of
 
 if TYPE_CHECKING:
     from kinecue.formats import ReadOptions
-    from kinecue.messages import Transition
 
 
 @with_reading
@@ -49,13 +48,7 @@ def command(
                 producer.send(bodies, t)
                 if not sensor.live:
                     producer.drain()
-                _show(producer.poll(), jsonl)
-        _show(producer.poll(), jsonl)
-
-
-def _show(transitions: list["Transition"], jsonl: bool) -> None:
-    for transition in transitions:
-        if jsonl:
-            print(transition.to_json(), flush=True)
-        else:
-            say(describe_transition(transition))
+                for transition in producer.poll():
+                    print_message(transition, jsonl)
+        for transition in producer.poll():
+            print_message(transition, jsonl)

@@ -53,7 +53,8 @@ def _extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise SensorError(f'This source needs more software ({error}). Run: pip install "kinecue[{extra}]"') from None
+        advice = f'In a clone of Kinecue, run: pip install ".[{extra}]"'
+        raise SensorError(f"This source needs more software ({error}). {advice}") from None
 
 
 def _layout(given: str | Layout | None, *own: str) -> Layout:
