@@ -3,7 +3,7 @@
 `protocol.Frame` says what a frame is, and why one is refused. msgspec reads the good ones four times as fast.
 """
 
-from itertools import chain
+from struct import pack_into
 from typing import Annotated
 
 import numpy as np
@@ -45,9 +45,13 @@ _UNSEEN = (np.nan,) * 3
 
 
 def as_array(joints: Joints) -> Floats:
-    if not all(joints):
-        joints = [joint or _UNSEEN for joint in joints]
-    return np.fromiter(chain.from_iterable(joints), float, 3 * len(joints)).reshape(-1, 3)  # type: ignore[arg-type]
+    """Several times as fast as `np.array`, which has to find out what it is given."""
+    array = np.empty((len(joints), 3))
+    values: list[float] = []
+    for joint in joints:
+        values += joint or _UNSEEN
+    pack_into(f"{len(values)}d", array, 0, *values)
+    return array
 
 
 def parse_frame(text: bytes) -> Parsed | None:
@@ -56,7 +60,7 @@ def parse_frame(text: bytes) -> Parsed | None:
         message = _decode(text)
     except (DecodeError, UnicodeDecodeError, RecursionError):
         message = _validate(text)
-    if message.__class__ in (_Bye, Bye):
+    if message.__class__ is _Bye:
         return None
     bodies = {}
     for body in message.bodies:
@@ -66,10 +70,11 @@ def parse_frame(text: bytes) -> Parsed | None:
     return message.seq, message.t, bodies, message.held
 
 
-def _validate(text: bytes) -> Frame | Bye:
+def _validate(text: bytes) -> Frame | _Bye:
     try:
-        return _MESSAGE.validate_json(text)
+        message = _MESSAGE.validate_json(text)
     except ValidationError as error:
         if error.errors(include_input=False)[0]["loc"]:
             raise FrameError(f"{first_problem(error).removeprefix('frame.')}.") from None
         raise FrameError('A message must be a JSON object, sent as text, whose type is "frame" or "bye".') from None
+    return _Bye() if isinstance(message, Bye) else message

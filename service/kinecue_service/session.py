@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from typing import NamedTuple
 
+from msgspec.json import encode
+
 from kinecue.errors import FrameError, LayoutError
 from kinecue.layouts import Layout
 from kinecue.messages import Label, Transition
@@ -177,8 +179,7 @@ class Session:
         try:
             if (frame := parse_frame(text)) is None:
                 return False
-            last_t = recognizer.chain.t
-            self._deliver(socket, frame, last_t, recognizer.advance(*frame[:3]))
+            self._deliver(socket, frame, recognizer.chain.t, recognizer.advance(frame[0], frame[1], frame[2]))
         except FrameError as error:
             self._reject(socket, error)
         return True
@@ -214,7 +215,7 @@ class Session:
             message = f"A session follows at most {limit} bodies at once, so {skipped} of this frame's were skipped."
             socket.tell(Error(code="too_many_bodies", message=message))
         for label in answer.labels:
-            socket.send(label.to_json().encode())
+            socket.send(encode(label))
         if not self._channels.isdisjoint(self._bus.wanted):
             self._show(frame, answer)
         if self._next:
@@ -225,7 +226,7 @@ class Session:
         for label in answer.labels:
             for channel in (ALL_LABELS, label_channel(self.name)):
                 if channel in bus.wanted:
-                    bus.publish(channel, label.to_json().encode())
+                    bus.publish(channel, encode(label))
         if (channel := view_channel(self.name)) in bus.wanted:
             bus.publish(channel, view(self._recognizer, self.model_name, self._layout, frame, answer))
 

@@ -7,6 +7,7 @@ uvicorn. It cuts the stream into frames, and leaves all but the commonest kind t
 
 import asyncio
 import socket
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import cast
@@ -16,10 +17,10 @@ from pydantic import BaseModel
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import DATA_OPCODES, Frame, Opcode
 from websockets.protocol import Protocol, Side, State
-from websockets.speedups import apply_mask
 
 from kinecue.protocol import MAX_MESSAGE_BYTES, CloseCode
 from kinecue_service.errors import ServiceError
+from kinecue_service.framing import frame_size, framed, usual_message
 from kinecue_service.telemetry import CLOSES
 
 MAX_UNREAD_BYTES = 2**20
@@ -28,8 +29,7 @@ MAX_UNREAD_BYTES = 2**20
 _KERNEL_BUFFER_BYTES = 2**18
 _READ_AHEAD_BYTES = 2**16
 _GOODBYE_S = 60.0  # A peer that had stopped reading has this long to find out why it was cut off.
-_WHOLE_TEXT, _MASKED, _TWO_BYTE_LENGTH, _EIGHT_BYTE_LENGTH = 0x81, 0x80, 126, 127
-_USUAL_START = bytes([_WHOLE_TEXT, _MASKED | _TWO_BYTE_LENGTH])
+_TURN_S = 0.0003  # How long a backlog is worked on before the other sockets have their turn.
 
 
 class Handshake(WebSocketsSansIOProtocol):
@@ -41,24 +41,6 @@ class Handshake(WebSocketsSansIOProtocol):
 
     def shutdown(self) -> None:
         self.transport.abort()  # Every `Socket` has said goodbye by now.
-
-
-def framed(text: bytes) -> bytes:
-    """A text message as a server puts it on the wire (RFC 6455, section 5.2)."""
-    if (size := len(text)) < _TWO_BYTE_LENGTH:
-        return b"\x81%c%b" % (size, text)
-    return b"\x81\x7e" + size.to_bytes(2) + text if size < 2**16 else b"\x81\x7f" + size.to_bytes(8) + text
-
-
-def _frame_size(data: bytearray) -> int:
-    """How many bytes the first frame has, or 0 if it is not all here. Of one that is too large, the header will do."""
-    if len(data) < 2:
-        return 0
-    length = data[1] & ~_MASKED
-    header = 2 + {_TWO_BYTE_LENGTH: 2, _EIGHT_BYTE_LENGTH: 8}.get(length, 0)
-    length = int.from_bytes(data[2:header]) if header > 2 else length
-    size = header + 4 * (data[1] >= _MASKED) + (length if length <= MAX_MESSAGE_BYTES else 0)
-    return size if size <= len(data) else 0
 
 
 class Socket(asyncio.Protocol):
@@ -73,6 +55,7 @@ class Socket(asyncio.Protocol):
         self._loop = asyncio.get_running_loop()
         self._protocol = Protocol(Side.SERVER, max_size=MAX_MESSAGE_BYTES)
         self._incoming, self._message = bytearray(), bytearray()
+        self._answers: list[bytes] | None = None
         self._binary = self._waiting = self._lost = self._excused = False
         self._writable = True
         self._changed = asyncio.Event()
@@ -88,7 +71,9 @@ class Socket(asyncio.Protocol):
 
     def send(self, text: bytes) -> None:
         """Never waits. The caller bounds what it sends, by `receive`, `drain` or `keeping_up`."""
-        if self.open:
+        if self._answers is not None:
+            self._answers.append(framed(text))
+        elif self.open:
             self._transport.write(framed(text))
 
     def tell(self, message: BaseModel) -> None:
@@ -144,16 +129,10 @@ class Socket(asyncio.Protocol):
         self._transport.abort()
 
     def data_received(self, data: bytes) -> None:
-        if (
-            self._waiting
-            and self.shortcut
-            and data.startswith(_USUAL_START)
-            and len(data) == 8 + int.from_bytes(data[2:4])
-        ):
-            self.behind = False
-            if self.shortcut(apply_mask(data[8:], data[4:8])):
-                return
-        self._incoming += data
+        used = self._take_shortcut(data) if self._waiting else 0
+        if used == len(data):
+            return
+        self._incoming += data[used:]
         if len(self._incoming) > _READ_AHEAD_BYTES:
             self._transport.pause_reading()
         self._wake()
@@ -179,9 +158,31 @@ class Socket(asyncio.Protocol):
         self._changed.clear()
         await self._changed.wait()
 
+    def _take_shortcut(self, data: bytes | bytearray) -> int:
+        """Offer the first messages to `shortcut`, and write all its answers at once. Returns how many bytes it took.
+
+        So a server that falls behind spends less on each frame, not more, and can catch up.
+        """
+        used, deadline = 0, time.perf_counter() + _TURN_S
+        self._answers = answers = []
+        try:
+            while self.shortcut and (message := usual_message(data, used)):
+                text, end = message
+                self.behind = end < len(data)
+                if not self.shortcut(text):
+                    break
+                used = end
+                if not self.behind or time.perf_counter() > deadline:
+                    break
+        finally:
+            self._answers = None
+        if answers:
+            self._transport.write(b"".join(answers))
+        return used
+
     async def _step(self) -> bytes | None:
-        """Take one frame, or wait for more bytes. Returns the message that this completes, if any."""
-        if not (size := _frame_size(self._incoming)):
+        """Take a turn's frames, or wait for more bytes. Returns the message that this completes, if any."""
+        if not (size := frame_size(self._incoming)):
             if not self._transport.is_closing():
                 self._transport.resume_reading()
             self._waiting = self.open and not self._incoming and self._protocol.current_size is None
@@ -190,7 +191,10 @@ class Socket(asyncio.Protocol):
             return None
         if self.behind:
             self._excused = True
-            await asyncio.sleep(0)  # A flood gets one frame per turn of the loop, like everyone else.
+            await asyncio.sleep(0)  # A flood gets one turn in each round of the loop, like everyone else.
+        if self.open and self._protocol.current_size is None and (used := self._take_shortcut(self._incoming)):
+            del self._incoming[:used]
+            return None
         self.behind = bool(size < len(self._incoming))
         self._protocol.receive_data(self._incoming[:size])
         del self._incoming[:size]
@@ -223,7 +227,7 @@ class Socket(asyncio.Protocol):
 
     def _keep_alive(self) -> None:
         # While the server is not reading, or is working through a backlog, a pong may be waiting its turn.
-        held_back = self._excused or (self._writable and _frame_size(self._incoming))
+        held_back = self._excused or (self._writable and frame_size(self._incoming))
         self._silent_rounds, self._excused = 1 if held_back else self._silent_rounds + 1, False
         if self._silent_rounds > 2:
             self._cut_off()

@@ -8,7 +8,7 @@ from tests.support import program, transitions
 
 from kinecue.model import Model
 
-OPTIONS = {"max_waiting": 3, "max_bodies": 2, "allow_origin": "https://game.example"}
+OPTIONS = {"max_waiting": 3, "max_bodies": 2, "stall_s": 8, "allow_origin": "https://game.example"}
 
 
 @pytest.fixture(scope="session")
@@ -27,18 +27,21 @@ def redis_client(redis):
 def on_sqlite():
     with Server(**OPTIONS) as server:
         yield server
+        assert "Traceback" not in server.log
 
 
 @pytest.fixture(scope="session")
 def on_redis(redis):
     with Server(redis, **OPTIONS) as server:
         yield server
+        assert "Traceback" not in server.log
 
 
 @pytest.fixture(scope="session")
 def second_replica(redis):
     with Server(redis, **OPTIONS) as server:
         yield server
+        assert "Traceback" not in server.log
 
 
 @pytest.fixture

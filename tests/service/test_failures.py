@@ -75,7 +75,7 @@ def check_outage(server, wires, expected, fail, mend):
 
 def test_transitions_wait_for_a_redis_that_hangs(prepared, on_redis, redis, wires, expected):
     def mend():
-        time.sleep(10.5)  # Past the time-out of a commit, and past that of a stream that is not held back.
+        time.sleep(10.5)  # Past the time-outs of a commit, of the keepalive, and of a stream that is not held back.
         redis.thaw()
 
     check_outage(prepared(on_redis), wires, expected, redis.freeze, mend)

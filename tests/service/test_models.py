@@ -97,16 +97,17 @@ def test_a_session_whose_model_was_deleted_goes_on_and_resumes(server, wires, ex
 def test_a_replica_serves_and_follows_what_is_uploaded_to_another(replicas, wires, model_path):
     first, second = replicas
     viewer, producer = wires.watch(first), wires.produce(second)
-    first.request("PATCH", f"/v1/models/{wires.model}", json={"settings": {"sensitivity": "strict"}})
-    strict = Model.load(model_path()).adjusted({"sensitivity": "strict"}).detector
-    wanted = pytest.approx(strict.scores(strict.start())[1].tolist(), abs=1e-3)
+    manifest, sections = unpack(model_path().read_bytes())
+    classes = tuple(label.upper() for label in manifest.classes)
+    renamed = pack(manifest.model_copy(update={"classes": classes}), sections)
+    first.request("PUT", f"/v1/models/{wires.model}", content=renamed).raise_for_status()
     seqs = iter(range(10_000))
 
-    def seen_strict():
+    def seen_renamed():
         producer.send(frame(0) | {"seq": next(seqs)})
-        return any(view["bodies"][0]["thresholds"] == wanted for view in viewer.arrived())
+        return any(view["classes"] == list(classes) for view in viewer.arrived())
 
-    eventually(seen_strict)
+    eventually(seen_renamed)
 
 
 def test_versions_expire_once_neither_a_name_nor_a_session_needs_them(tmp_path, model_path):
