@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from kinecue.errors import KinecueError as KinecueError
+    from kinecue.evaluation.plan import Candidate as Candidate
+    from kinecue.evaluation.plan import Plan as Plan
+    from kinecue.evaluation.report import html_report as html_report
+    from kinecue.evaluation.study import evaluate as evaluate
     from kinecue.formats import read_recordings as read_recordings
     from kinecue.model import Model as Model
     from kinecue.recognizer import Recognizer as Recognizer
@@ -16,11 +20,15 @@ if TYPE_CHECKING:
     from kinecue.training import train as train
 
 _HOMES = {
+    "Candidate": "evaluation.plan",
     "KinecueError": "errors",
     "Model": "model",
+    "Plan": "evaluation.plan",
     "Recognizer": "recognizer",
     "Recording": "recording",
     "Span": "recording",
+    "evaluate": "evaluation.study",
+    "html_report": "evaluation.report",
     "read_recordings": "formats",
     "train": "training",
 }
