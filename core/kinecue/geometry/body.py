@@ -24,6 +24,7 @@ REACH = 100.0
 """No aligned coordinate is farther from the origin, in metres, whatever the tracker or a model file says."""
 
 _JITTER_S = 0.1
+_FIDGET = 0.03  # A joint with this share of the liveliest one's variance keeps half of its movement.
 _TAPS = (np.arange(7) - 3) / 7
 _ACROSS = ((LEFT_SHOULDER, RIGHT_SHOULDER), (LEFT_HIP, RIGHT_HIP))
 
@@ -34,7 +35,7 @@ class Body:
     def __init__(self, joints: tuple[str, ...] = JOINTS) -> None:
         self.rows = rows = [row for row, joint in enumerate(JOINTS) if joint in joints]
         place = {row: index for index, row in enumerate(rows)}
-        self._parents = np.array([place.get(PARENTS[row], 0) for row in rows])
+        self._parents = np.array([place.get(PARENTS[row], 0) for row in rows], int)
         self._twins = np.array([place.get(MIRRORED[row], place[row]) for row in rows])
         self._across = np.zeros(len(rows), np.float32)
         for left, right in _ACROSS:
@@ -88,6 +89,17 @@ class Body:
             poses = poses @ (_onto_standing(poses[0]) if alignment == "hips" else self._to_face(poses))
         aligned: Floats = poses.clip(-REACH, REACH).astype(np.float32)
         return aligned
+
+    def steadied(self, poses: Floats) -> Floats:
+        """An aligned clip on an adult's proportions, in which the joints that only fidget are nearly still."""
+        bones = self.bones(poses)
+        bones *= (self.lengths / np.median(np.linalg.norm(bones, axis=-1), axis=0).clip(1e-3))[:, None]
+        adult = poses.copy()
+        for joint, parent in enumerate(self._parents):
+            adult[:, joint] = adult[:, parent] + bones[:, joint]
+        mean, variance = adult.mean(axis=0), adult.var(axis=0).sum(axis=1, keepdims=True)
+        steady: Floats = mean + (adult - mean) * (variance / (variance + _FIDGET * variance.max() + 1e-12))
+        return steady.clip(-REACH, REACH)
 
     def _to_face(self, poses: Floats) -> Floats:
         x, _, z = self._across @ poses.mean(axis=0)

@@ -25,6 +25,15 @@ def shapes_of(curves: Floats) -> Floats:
     return shapes.astype(np.float32)
 
 
+def along(shapes: Floats, values: Floats) -> Floats:
+    """Values at the curves' points (... × points × any), for each segment, weighted as its square-root velocity is.
+
+    A warp then acts on them as it does on the shape, and time spent standing still counts for nothing.
+    """
+    weighted: Floats = (values[..., 1:, :] + values[..., :-1, :]) / 2 * np.linalg.norm(shapes, axis=-1, keepdims=True)
+    return weighted
+
+
 def angles(cosines: Floats) -> Floats:
     """Geodesic distances from inner products (Eq. 8)."""
     return np.arccos(cosines.clip(-1, 1))

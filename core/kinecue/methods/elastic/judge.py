@@ -39,16 +39,18 @@ class ElasticJudge:
     def __init__(self, section: Section, settings: ElasticSettings, classes: tuple[str, ...]) -> None:
         self._facts, self._settings, self._classes = section.facts(Facts), settings, len(classes)
         count, (parts, joints) = len(self._facts.names), parts_of(settings).shape
-        curves = section.array("curves", np.float32, count, parts, settings.points - 1, 3 * joints)
+        dimensions = joints * (6 if settings.posture else 3)
+        curves = section.array("curves", np.float32, count, parts, settings.points - 1, dimensions)
         shapes = Shapes(curves, section.array("motion", np.float32, count, parts))
         self._labels = section.array("labels", np.int64, count, below=len(classes))
+        self._handicaps = section.array("handicaps", np.float32, count).clip(0, np.pi)
         self._thresholds = section.array("thresholds", np.float32, parts)
         self._templates = Templates(shapes, self._thresholds, settings.registration)
 
     def judge(self, clip: Motion) -> Verdict:
         settings = self._settings
         (distances,) = self._templates.distances(shapes_from(poses_of(clip, settings)[None], settings))
-        scores = class_scores(distances, self._labels, self._classes, settings)
+        scores = class_scores(distances + self._handicaps, self._labels, self._classes, settings)
         nearest = distances.argmin()
         return Verdict(softmax(self._facts.sharpness * scores), self._facts.names[nearest], float(distances[nearest]))
 

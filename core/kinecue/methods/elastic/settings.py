@@ -13,6 +13,10 @@ class ElasticSettings(Settings):
     alignment: Alignment = Field("facing", description="Turn clips to face the sensor, or by the first pose's hips.")
     travel: float = Field(0.5, ge=0, le=1, description="The share of the hips' own movement that stays in the curve.")
     feet: bool = Field(False, description="Read the feet too, which trackers place badly. Ankles are always read.")
+    steady: bool = Field(True, description="Give everyone an adult's proportions, and damp the joints that fidget.")
+    posture: float = Field(
+        0.6, ge=0, le=10, description="How much it counts where the joints are, beside their course."
+    )
     points: int = Field(32, ge=8, le=100, description="The points of each curve.")
     registration: bool = Field(True, description="Find the best warp in time before each comparison.")
     parts: Literal["body", "limbs", "moving_limbs"] = Field("body", description="One curve, or one for each limb.")
@@ -22,4 +26,5 @@ class ElasticSettings(Settings):
     either_side: bool = Field(True, description="Accept mirror images, unless they look like another class.")
     neighbours: int = Field(8, ge=1, le=100, description="How many of the nearest templates vote.")
     vote: Literal["weighted", "majority"] = Field("weighted", description="Whether nearer templates count for more.")
+    crowding: float = Field(0.3, ge=0, le=1, description="How much it counts against a template that many lie near it.")
     examples: int = Field(40, ge=1, le=1000, description="The most examples of one class to learn from.")

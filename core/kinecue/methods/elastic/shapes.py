@@ -6,10 +6,11 @@ import numpy as np
 
 from kinecue.arrays import Floats, Integers
 from kinecue.geometry.body import Body
-from kinecue.geometry.curves import Gallery, angles, shapes_of
+from kinecue.geometry.curves import Gallery, along, angles, shapes_of
+from kinecue.geometry.scatter import unit
 from kinecue.methods.elastic.settings import ElasticSettings
 from kinecue.motion import Motion
-from kinecue.skeleton import JOINTS, LIMBS
+from kinecue.skeleton import JOINTS, LIMBS, STANDING
 
 BODY = Body()
 
@@ -33,16 +34,21 @@ def parts_of(settings: ElasticSettings) -> Integers:
 
 def poses_of(clip: Motion, settings: ElasticSettings) -> Floats:
     poses = BODY.aligned(clip, settings.points, settings.smoothing, settings.alignment)
-    damped: Floats = poses - (1 - settings.travel) * poses[:, :1]
-    damped[:, _FEET] *= settings.feet
-    return damped
+    return BODY.steadied(poses) if settings.steady else poses
 
 
 def shapes_from(poses: Floats, settings: ElasticSettings) -> Shapes:
     """From clips × points × joints × 3."""
-    parts = poses[:, :, parts_of(settings)].swapaxes(1, 2)
-    motion = np.linalg.norm(np.diff(parts, axis=2), axis=-1).sum(axis=(2, 3))
-    return Shapes(shapes_of(parts.reshape(*parts.shape[:3], -1)), motion)
+    hips = poses[:, :, :1]
+    views = np.array([poses - (1 - settings.travel) * hips, poses - hips - STANDING])
+    views[..., _FEET, :] *= settings.feet
+    views = views[..., parts_of(settings), :].swapaxes(2, 3)
+    motion = np.linalg.norm(np.diff(views[0], axis=2), axis=-1).sum(axis=(2, 3))
+    course, posture = views.reshape(*views.shape[:4], -1)
+    curves = shapes_of(course)
+    if settings.posture:
+        curves = unit(np.concatenate([curves, settings.posture * unit(along(curves, posture))], axis=-1))
+    return Shapes(curves, motion)
 
 
 class Templates:

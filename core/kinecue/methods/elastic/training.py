@@ -20,6 +20,7 @@ from kinecue.motion import Example, TrainingSet
 _USUAL_SHARPNESS = 20.0
 _TRIED_PER_FOLD = 40
 _TRIED_PER_CLASS = 8
+_PROBES = 128
 # A class has a side if mirroring brings its examples this much nearer to other classes, as with "left" and "right".
 _SIDED_BELOW = 0.85
 
@@ -57,7 +58,8 @@ def train_judge(data: TrainingSet, settings: ElasticSettings, progress: Progress
         truth += labels[tried].tolist()
     sharpness = fit_sharpness(np.reshape(scores, (-1, len(data.classes))), np.array(truth, int), _USUAL_SHARPNESS)
     kept, taught, names = learn(np.arange(count))
-    arrays = {**kept._asdict(), "labels": taught, "thresholds": thresholds}
+    handicaps = settings.crowding * _crowding(Templates(kept, thresholds, settings.registration), kept)
+    arrays = {**kept._asdict(), "labels": taught, "thresholds": thresholds, "handicaps": handicaps}
     return Section(arrays, Facts(names=names, sharpness=sharpness).model_dump(mode="json"))
 
 
@@ -89,6 +91,18 @@ def _threshold(motion: Floats) -> float:
     below = np.arange(1, len(values))
     between = (values - values.mean()).cumsum()[:-1] ** 2 / (below * below[::-1])
     return float(np.exp(values[between.argmax() :][:2].mean()))
+
+
+def _crowding(templates: Templates, shapes: Shapes) -> Floats:
+    """How much nearer each template is to its neighbours, the nearest fifth, than the loneliest is to its own.
+
+    In many dimensions, a bland example is near to every clip, and would win votes for that alone.
+    """
+    count = len(shapes.curves)
+    distances = np.sort(templates.distances(shapes.at(np.arange(0, count, -(-count // _PROBES)))), axis=0)
+    room = distances[1 : 2 + len(distances) // 5].mean(axis=0)
+    crowding: Floats = (room.max() - room).astype(np.float32)
+    return crowding
 
 
 def _sided(templates: Templates, shapes: Shapes, labels: Integers) -> Array:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, JsonValue
 from kinecue.geometry.body import REACH
 from kinecue.geometry.softmax import softmax
 from kinecue.method import Judge, Verdict
-from kinecue.methods.ensemble.views import POINTS, SMOOTHING_S, Similarity, body_of, views_of
+from kinecue.methods.ensemble.views import POINTS, UNRELATED, Similarity, body_of, poses_of, views_of
 from kinecue.methods.examples import MOST_EXAMPLES
 from kinecue.model_file import MAX_CLASSES, Section, broken
 from kinecue.motion import Motion
@@ -41,15 +41,17 @@ class EnsembleJudge:
         return Similarity(views_of(self._clips, self._body))
 
     def judge(self, clip: Motion) -> Verdict:
-        poses = self._body.aligned(clip, POINTS, SMOOTHING_S)
+        poses = poses_of(clip, self._body)
         plain, mirror = similarity = self._similarity(
             views_of(np.array([poses, self._body.mirrored(poses)]), self._body)
         )
         scores = similarity.ravel() @ self._weights
         closeness = np.maximum(plain, mirror * self._either_side)
         nearest = closeness.argmax()
-        # A lone class has no rival, so its confidence says how well the clip fits it.
-        shares = softmax(self._facts.sharpness * scores) if len(scores) > 1 else scores.clip(0, 1)
+        if len(scores) > 1:
+            shares = softmax(self._facts.sharpness * scores)
+        else:  # A lone class has no rival, so its confidence says how much better the clip fits than any other would.
+            shares = ((scores - UNRELATED) / (1 - UNRELATED)).clip(0, 1)
         return Verdict(shares, self._facts.names[nearest], float(1 - closeness[nearest]))
 
     def describe(self) -> dict[str, JsonValue]:

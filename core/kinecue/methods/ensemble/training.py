@@ -6,13 +6,13 @@ from kinecue.arrays import Floats, Integers
 from kinecue.geometry.softmax import fit_sharpness
 from kinecue.method import Progress
 from kinecue.methods.ensemble.judge import Facts
-from kinecue.methods.ensemble.views import POINTS, SMOOTHING_S, Similarity, body_of, views_of
+from kinecue.methods.ensemble.views import Similarity, body_of, poses_of, views_of
 from kinecue.methods.examples import at_most, folds
 from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
 
 _PER_CLASS = 40
-_RIDGE = 0.03
+_RIDGE = 0.02
 _USUAL_SHARPNESS = 10.0
 # What an example teaches about its mirror image. Below 1, left and right can still be different classes.
 _MIRROR_SHARE = 0.7
@@ -26,7 +26,7 @@ def train_judge(
     body = body_of(joints)
     examples = at_most(data.examples, _PER_CLASS, seed)
     labels = np.array([example.label for example in examples], np.int64)
-    clips = np.array([body.aligned(example.motion, POINTS, SMOOTHING_S) for example in examples])
+    clips = np.array([poses_of(example.motion, body) for example in examples])
     views = views_of(clips, body)
     similarity = Similarity(views)
     plain = similarity(views)

@@ -6,22 +6,27 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.geometry.body import Body
-from kinecue.geometry.curves import Gallery, shapes_of
+from kinecue.geometry.curves import Gallery, along, shapes_of
 from kinecue.geometry.scatter import centred, scatter_function, unit, unit_root
+from kinecue.motion import Motion
 from kinecue.skeleton import JOINTS, STANDING
 
 POINTS = 32
-SMOOTHING_S = 0.2
+UNRELATED = float(np.exp(-1))
+"""About the similarity of two unrelated actions."""
 
-# For each view, the distance at which similarity falls to 1 / e. It is about that between two unrelated actions.
+_SMOOTHING_S = 0.2
+# For each view, the distance at which similarity falls to UNRELATED.
 _SHAPE_SCALES = (0.76, 0.74)
-_VECTOR_SCALES = (1.5, 63.0, 96.0)
+_VECTOR_SCALES = (1.5, 63.0, 96.0, 1.4, 1.15)
 _NOISE = 1e-3  # The variance below which a direction of movement is taken for jitter.
 _LANDMARKS = [
     row
     for row, joint in enumerate(JOINTS)
     if joint.endswith(("hips", "head", "shoulder", "elbow", "wrist", "knee", "ankle"))
 ]
+_ARMS = [[JOINTS.index(f"{side}_{joint}") for joint in ("elbow", "wrist", "hand")] for side in ("left", "right")]
+_CARRIAGE = [row for row, joint in enumerate(JOINTS) if joint.endswith(("hips", "head", "knee", "ankle"))]
 
 
 class Views(NamedTuple):
@@ -34,6 +39,10 @@ class Views(NamedTuple):
 def body_of(joints: tuple[str, ...]) -> Body:
     """Trackers' feet jitter more than they move, so they are left out."""
     return Body(tuple(joint for joint in joints if not joint.endswith("foot")))
+
+
+def poses_of(clip: Motion, body: Body) -> Floats:
+    return body.steadied(body.aligned(clip, POINTS, _SMOOTHING_S))
 
 
 def views_of(clips: Floats, body: Body) -> Views:
@@ -50,8 +59,9 @@ def views_of(clips: Floats, body: Body) -> Views:
         scatter_function(centred(gaps) / _NOISE**0.5, np.log1p),
         # Not centred, so it holds the posture too: how far each bone is from hanging at rest.
         scatter_function(directions / (POINTS * _NOISE) ** 0.5, np.log1p),
+        _dynamics(_flat(clips)),
     )
-    return Views([shape, _jointwise(clips)], [_triangles(matrix) for matrix in matrices])
+    return Views([shape, _jointwise(clips)], [*map(_triangles, matrices), _partwise(clips, body)])
 
 
 class Similarity:
@@ -88,6 +98,29 @@ def _jointwise(clips: Floats) -> Floats:
     """A shape with a square-root velocity for each joint, so that a fast hand does not drown a slow knee."""
     velocity = np.diff(clips, axis=1)
     return unit(_flat(velocity / np.sqrt(np.linalg.norm(velocity, axis=-1, keepdims=True)).clip(1e-6)))
+
+
+def _dynamics(curves: Floats) -> Floats:
+    """The covariance of place, velocity and acceleration, by the distance covered. Order and repeats hardly count."""
+    shapes = shapes_of(curves)
+    weights = np.linalg.norm(shapes, axis=-1, keepdims=True)
+    places = along(shapes, curves)
+    places -= weights * (weights.mT @ places)
+    turns = 0.7 * unit(np.gradient(shapes, axis=1))
+    return scatter_function(np.concatenate([unit(places), shapes, turns], axis=2), unit_root)
+
+
+def _partwise(clips: Floats, body: Body) -> Floats:
+    """The scatter of posture and velocity in each arm and in the rest, each weighed by how far that part ranges."""
+    offsets = clips - (STANDING[body.rows] - STANDING[body.rows[0]])
+    parts = [offsets[:, :, np.isin(body.rows, arm)] - clips[:, :, :1] for arm in _ARMS]
+    parts.append(offsets[:, :, np.isin(body.rows, _CARRIAGE)])
+    vectors = []
+    for curves in map(_flat, parts):
+        shapes = shapes_of(curves)
+        scatter = scatter_function(np.concatenate([unit(along(shapes, curves)), shapes], axis=2), unit_root)
+        vectors.append(_triangles(scatter) * np.ptp(curves, axis=1).max(axis=1, keepdims=True, initial=0))
+    return unit(np.concatenate(vectors, axis=1)[:, None])[:, 0]
 
 
 def _triangles(matrices: Floats) -> Floats:

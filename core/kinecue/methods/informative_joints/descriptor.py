@@ -9,20 +9,27 @@ from kinecue.arrays import Array, Floats
 from kinecue.geometry.body import Body
 from kinecue.geometry.scatter import centred, scatter_function, unit, unit_root
 from kinecue.methods.informative_joints.settings import JointsSettings
-from kinecue.motion import Motion
+from kinecue.motion import Motion, interpolate
 from kinecue.skeleton import JOINTS
 
 POINTS = 33
 
 _BODY = Body()
-_SMOOTHING_S = 0.1
+_SMOOTHING_S = 0.2
+_DRIFT = 0.1  # Standing still counts as this share of the mean speed.
 _FIRST, _SECOND = np.triu_indices(len(JOINTS))
 # The block of a pair off the diagonal also stands for its transpose.
 _WEIGHTS = np.where(_FIRST == _SECOND, 1, np.sqrt(2)).astype(np.float32)[:, None, None]
 
 
-def poses_of(clip: Motion) -> Floats:
-    return _BODY.aligned(clip, POINTS, _SMOOTHING_S)
+def poses_of(clip: Motion, settings: JointsSettings) -> Floats:
+    """POINTS poses, evenly spaced in time or in the distance that the joints cover."""
+    if settings.spacing == "time":
+        return _BODY.aligned(clip, POINTS, _SMOOTHING_S)
+    poses = _BODY.aligned(clip, 3 * POINTS - 2, _SMOOTHING_S)
+    steps = np.linalg.norm(np.diff(poses, axis=0), axis=(1, 2))
+    covered = np.r_[0, (steps + _DRIFT * steps.mean()).cumsum()]
+    return interpolate(poses, np.interp(np.linspace(0, covered[-1], POINTS), covered, np.arange(len(poses))))
 
 
 def windows(frames: int, levels: int, overlap: bool) -> list[slice]:

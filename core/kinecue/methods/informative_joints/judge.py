@@ -37,7 +37,7 @@ class JointsJudge:
         self._squares = self._pairs @ np.vecdot(self._examples, self._examples)
 
     def judge(self, clip: Motion) -> Verdict:
-        ours = descriptors(poses_of(clip)[None], self._settings)
+        ours = descriptors(poses_of(clip, self._settings)[None], self._settings)
         products = self._pairs @ (self._examples @ ours.mT)[..., 0]
         alike = similarity(products, self._squares, self._pairs @ np.vecdot(ours, ours), self._settings)
         shares = softmax(np.vecdot(alike, self._weights) + self._offsets)

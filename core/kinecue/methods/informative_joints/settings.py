@@ -13,6 +13,7 @@ class JointsSettings(Settings):
         "crossed", description="`both` joins the two covariances, and `crossed` is one covariance of the two."
     )
     levels: int = Field(2, ge=1, le=3, description="The depth of the hierarchy: the whole, halves, quarters.")
+    spacing: Literal["distance", "time"] = Field("distance", description="What the windows divide into equal parts.")
     overlap: bool = Field(True, description="Add a window across each boundary between two others.")
     descriptor: Literal["root", "plain"] = Field(
         "root", description="Matrix square roots of unit size, or Cov3DJ's covariances with each axis scaled to [0, 1]."

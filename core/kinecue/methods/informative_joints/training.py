@@ -22,7 +22,7 @@ _DOUBT = 4.0  # How firmly each class's calibration is held to the common one.
 def train(data: TrainingSet, settings: JointsSettings, progress: Progress) -> Section:
     examples = at_most(data.examples, settings.examples, settings.seed)
     labels = np.array([example.label for example in examples])
-    poses = np.array([poses_of(example.motion) for example in examples])
+    poses = np.array([poses_of(example.motion, settings) for example in examples])
     values = descriptors(poses, settings)
     classes, splits = len(data.classes), list(folds(examples))
     joints = [informative_joints(poses[labels == label], settings).tolist() for label in range(classes)]
