@@ -65,7 +65,7 @@ class Model:
     def describe(self) -> dict[str, JsonValue]:
         return self.manifest.model_dump(mode="json") | {
             "joints": list(self.settings.joints()),
-            "adjustable": list(self.settings.adjustable),
+            "adjustable": {key: type(self.settings).model_fields[key].description for key in self.settings.adjustable},
             "details": self.judge.describe(),
         }
 

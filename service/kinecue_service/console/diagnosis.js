@@ -20,7 +20,8 @@ function nearMiss(feed, id) {
     if (view.t < Math.max(after, now - REMEMBERED_S) || view.t > now - UNDECIDED_S) continue;
     body.scores.forEach((score, index) => {
       const threshold = body.thresholds[index];
-      if (score / threshold > (best ? best.score / best.threshold : NEAR)) best = { label: classes[index], score, threshold };
+      if (score / threshold > (best ? best.score / best.threshold : NEAR))
+        best = { label: classes[index], score, threshold };
     });
   }
   return best;
@@ -37,22 +38,28 @@ function diagnose(feed) {
   if (!server.online) return ["bad", "The server is not answering", "The console reconnects by itself."];
   if (refusal) return ["bad", "This session cannot be watched", refusal.message];
   if (!view || feed.silence > SILENT_AFTER_S) {
-    if (!server.status(feed.session)?.connected) return ["bad", "Not connected", "It shows here as soon as its producer connects."];
+    if (!server.status(feed.session)?.connected)
+      return ["bad", "Not connected", "It shows here as soon as its producer connects."];
     if (feed.silence < SILENT_AFTER_S) return ["idle", "Waiting for frames", ""];
     return ["bad", "No frames", "The producer is connected, but sends nothing. Check the sensor."];
   }
   if (!body) return ["warn", "Nobody in view", "Frames arrive, but the tracker finds no body in them."];
-  if (!body.pose) return ["warn", "Too little of the body is in view", "Step back, until at least half of the joints show."];
+  if (!body.pose)
+    return ["warn", "Too little of the body is in view", "Step back, until at least half of the joints show."];
   if (body.action) return ["good", body.action, "Triggered, and still going on."];
   const miss = nearMiss(feed, body.id);
   const hidden = body.unseen.length ? hiddenJoints(body) : "";
   if (miss) {
     const why = miss.score < miss.threshold ? `and needs ${percent(miss.threshold)}` : "but too briefly";
-    return ["warn", `Almost “${miss.label}”`, `It reached ${percent(miss.score)}, ${why}. ${hidden || "Add a take, or raise the sensitivity."}`];
+    return [
+      "warn",
+      `Almost “${miss.label}”`,
+      `It reached ${percent(miss.score)}, ${why}. ${hidden || "Add a take, or raise the sensitivity."}`,
+    ];
   }
   if (hidden) return ["warn", "Some joints are hidden", hidden];
   if (!view.model) return ["idle", "No model yet", "The body is followed, and ready for teaching."];
-  return ["idle", "Watching", "The whole body is in view, and no gesture is near."];
+  return ["idle", "Watching", "In full view, and no gesture is near."];
 }
 
 export function diagnosis(feed, signal) {

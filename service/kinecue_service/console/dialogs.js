@@ -25,20 +25,36 @@ export function confirm({ title, text, action, danger = false, controls = [] }) 
     dialog.close("yes");
   };
   const buttons = h("footer", cancel, h(danger ? "button.danger" : "button.primary", action));
-  const dialog = h("dialog", { ariaLabel: title }, h("form", { onsubmit }, h("h2", title), text && h("p.muted", text), controls, buttons));
+  const dialog = h(
+    "dialog",
+    { ariaLabel: title },
+    h("form", { onsubmit }, h("h2", title), text && h("p.muted", text), controls, buttons),
+  );
   return new Promise((resolve) => (show(dialog).onabort = () => resolve(dialog.returnValue === "yes")));
 }
 
+export const nameInput = (properties) =>
+  h("input", { required: true, maxLength: 128, pattern: ".*\\S.*", autocomplete: "off", ...properties });
+
 /** Resolves to the text that the user typed, or to null. */
-export async function ask({ label, value = "", ...question }) {
-  const input = h("input", { value, required: true, maxLength: 128, pattern: ".*\\S.*", autocomplete: "off" });
+export async function ask({ label, value = "", rule = {}, ...question }) {
+  const input = nameInput({ value, ...rule });
   const agreed = confirm({ ...question, controls: [field(label, input)] });
   input.select();
   return (await agreed) ? input.value.trim() : null;
 }
 
+export const askModelName = (question) =>
+  ask({ label: "Name", rule: { pattern: "\\s*[^\\s\\/][^\\/]*", title: "A name without a slash" }, ...question });
+
 function toast(kind, name, text, ...extras) {
-  const element = h(`div.toast.${kind}`, icon(name), h("span", text), extras, iconButton("close", "Dismiss", () => element.remove()));
+  const element = h(
+    `div.toast.${kind}`,
+    icon(name),
+    h("span", text),
+    extras,
+    iconButton("close", "Dismiss", () => element.remove()),
+  );
   const toasts = document.querySelector("#toasts");
   toasts.append(element);
   if (toasts.children.length > MOST_TOASTS) toasts.firstChild.remove();

@@ -75,11 +75,14 @@ export function icon(name) {
   return svg;
 }
 
-export const iconButton = (name, label, onclick) => h("button.quiet.square", { onclick, title: label, ariaLabel: label }, icon(name));
+export const iconButton = (name, label, onclick) =>
+  h("button.quiet.square", { onclick, title: label, ariaLabel: label }, icon(name));
 
-export const field = (label, control) => h("label.field", h("span", label), Object.assign(control, { ariaLabel: label }));
+export const field = (label, control) =>
+  h("label.field", h("span", label), Object.assign(control, { ariaLabel: label }));
 
-export const empty = (name, title, ...advice) => h("section.empty", h("span.emblem", icon(name)), h("h2", title), advice);
+export const empty = (name, title, ...advice) =>
+  h("section.empty", h("span.emblem", icon(name)), h("h2", title), advice);
 
 /** Calls `draw` now and at each of the target's events, until the signal ends. */
 export function follow(target, type, signal, draw) {

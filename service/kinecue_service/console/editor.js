@@ -1,6 +1,6 @@
 // One take: its picture in the list, and the dialog that replays, trims, moves and deletes it.
 
-import { attempt, show } from "./dialogs.js";
+import { attempt, confirm, show } from "./dialogs.js";
 import { field, fill, h, icon, iconButton, offer, setText } from "./dom.js";
 import { INK, TIPS, drawFigure, drawFloor, drawTrails, framing, gap, lens, surface, trace } from "./figure.js";
 import { server } from "./server.js";
@@ -27,7 +27,12 @@ export function thumbnail(model, example) {
     const [pen, width, height] = surface(canvas);
     const project = lens(camera, width, height);
     drawTrails(pen, project, poses);
-    drawFigure(pen, project, poses.reduce((best, pose) => (apart(pose, poses[0]) > apart(best, poses[0]) ? pose : best)), INK.figure);
+    drawFigure(
+      pen,
+      project,
+      poses.reduce((best, pose) => (apart(pose, poses[0]) > apart(best, poses[0]) ? pose : best)),
+      INK.figure,
+    );
   });
   sight.observe(canvas);
   return canvas;
@@ -39,7 +44,11 @@ function drawSpeed(canvas, { t, poses }, start, end, now) {
   const at = (time) => (width * time) / t.at(-1);
   const speeds = poses.map((_, row) => apart(poses[Math.max(row - 2, 0)], poses[Math.min(row + 2, poses.length - 1)]));
   const fastest = Math.max(...speeds) || 1;
-  trace(pen, [[0, height], ...speeds.map((speed, row) => [at(t[row]), height - 2 - ((height - 10) * speed) / fastest]), [width, height]]);
+  trace(pen, [
+    [0, height],
+    ...speeds.map((speed, row) => [at(t[row]), height - 2 - ((height - 10) * speed) / fastest]),
+    [width, height],
+  ]);
   pen.fillStyle = `${INK.active}88`;
   pen.fill();
   pen.fillStyle = `${INK.ground}bb`;
@@ -52,9 +61,17 @@ function drawSpeed(canvas, { t, poses }, start, end, now) {
 export async function editTake(model, example, title, labels, onChange) {
   const whole = await load(model, example);
   const camera = framing(whole.poses);
-  const [picture, speed, kept] = [h("canvas.figures", { role: "img", ariaLabel: "The take's replay" }), h("canvas"), h("span")];
+  const [picture, speed, kept] = [
+    h("canvas.figures", { role: "img", ariaLabel: "The take's replay" }),
+    h("canvas"),
+    h("span.kept"),
+  ];
   const problem = h("p.problem", { role: "alert" });
-  const label = offer(h("select"), labels.map((each) => [each, className(each)]), example.label);
+  const label = offer(
+    h("select"),
+    labels.map((each) => [each, className(each)]),
+    example.label,
+  );
   const trim = { start: example.start, end: example.end };
   let [now, playing, last] = [trim.start, false, null];
 
@@ -84,20 +101,26 @@ export async function editTake(model, example, title, labels, onChange) {
       drawFigure(pen, project, whole.poses[whole.t.findLastIndex((t) => t <= now)], INK.figure);
     }
     drawSpeed(speed, whole, trim.start, trim.end, now);
-    setText(kept, `${seconds(trim.end - trim.start)} of ${seconds(example.seconds)}`);
+    setText(kept, `Keeps ${seconds(trim.end - trim.start)} of ${seconds(example.seconds)}`);
     requestAnimationFrame(draw);
   }
 
-  const send = (method, body = () => undefined) =>
-    attempt(async () => {
-      try {
-        await server.examples(method, model, `/${example.id}`, { json: body() });
-      } catch (error) {
-        return setText(problem, error.message);
-      }
-      dialog.close();
-      await onChange();
-    });
+  const send = attempt(async (method, json) => {
+    try {
+      await server.examples(method, model, `/${example.id}`, { json });
+    } catch (error) {
+      return setText(problem, error.message);
+    }
+    dialog.close();
+    await onChange();
+  });
+
+  async function remove() {
+    if (
+      await confirm({ title: "Delete this take?", text: "It cannot be brought back.", action: "Delete", danger: true })
+    )
+      await send("DELETE");
+  }
 
   const toggle = h("button.square", { autofocus: true, onclick: () => setPlaying(!playing) });
   const handles = [
@@ -107,14 +130,18 @@ export async function editTake(model, example, title, labels, onChange) {
   const dialog = h(
     "dialog.editor",
     { ariaLabel: title },
-    h("header", h("div", h("h2", title), h("p.muted", `From ${example.source} · ${example.layout}`)), iconButton("close", "Close", () => dialog.close())),
-    h("div.screen", picture, h("div.transport", toggle, h("div.trim", speed, handles), kept)),
+    h(
+      "header",
+      h("div", h("h2", title), h("p.muted", `From ${example.source} · ${example.layout}`)),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
+    h("div.screen", kept, picture, h("div.transport", toggle, h("div.trim", speed, handles))),
     problem,
     h(
       "footer",
       field("Shows", label),
-      h("button.quiet.warning", { onclick: send("DELETE") }, icon("trash"), "Delete"),
-      h("button.primary", { onclick: send("PATCH", () => ({ ...trim, label: label.value })) }, "Save"),
+      h("button.quiet.warning", { onclick: remove }, icon("trash"), "Delete"),
+      h("button.primary", { onclick: () => send("PATCH", { ...trim, label: label.value }) }, "Save"),
     ),
   );
   setPlaying(!matchMedia("(prefers-reduced-motion)").matches);

@@ -17,7 +17,7 @@ export class Feed extends EventTarget {
   /** The views, oldest first. When capture time goes back, they start afresh in a new run. */
   history = [];
   run = 0;
-  /** Newest first: `{ id, body, label, confidence, model, start, end, when, run }`. `end` is null while open. */
+  /** Newest first: `{ id, body, label, confidence, start, end, when, run }`. `end` is null while open. */
   actions = [];
   /** The id of the body whose scores are shown. */
   chosen = null;
@@ -32,7 +32,8 @@ export class Feed extends EventTarget {
     const onError = (error) => (this.refusal = error);
     const onTransition = (event) => this.#transition(event);
     const links = [server.client.watch(session, { onView: (view) => this.#see(view), onError })];
-    if (server.can("subscribe")) links.push(server.client.subscribe({ sessions: session, onTransition, onError, onGap() {} }));
+    if (server.can("subscribe"))
+      links.push(server.client.subscribe({ sessions: session, onTransition, onError, onGap() {} }));
     signal.addEventListener("abort", () => links.forEach((link) => link.close()));
   }
 
@@ -66,8 +67,15 @@ export class Feed extends EventTarget {
 
   clip(id, start, end) {
     const frames = this.since(start).filter(({ t }) => t <= end);
-    const seen = frames.flatMap(({ t, bodies }) => bodies.filter((body) => body.id === id).map(({ joints }) => ({ t, joints })));
-    return { name: this.session, layout: this.view.layout, t: seen.map(({ t }) => t), joints: seen.map(({ joints }) => joints) };
+    const seen = frames.flatMap(({ t, bodies }) =>
+      bodies.filter((body) => body.id === id).map(({ joints }) => ({ t, joints })),
+    );
+    return {
+      name: this.session,
+      layout: this.view.layout,
+      t: seen.map(({ t }) => t),
+      joints: seen.map(({ joints }) => joints),
+    };
   }
 
   #see(view) {
@@ -87,8 +95,11 @@ export class Feed extends EventTarget {
     const open = this.actions.find((action) => action.body === body && action.end === null);
     if (open) open.end = Math.max(t, open.start);
     if (to !== null) {
-      const about = { id: cursor, when: new Date(Date.now() - 1000 * age), model: this.view?.model, run: this.run };
-      this.actions = [{ ...about, body, label: to, confidence, start: t, end: null }, ...this.actions.slice(0, MOST_ACTIONS - 1)];
+      const about = { id: cursor, when: new Date(Date.now() - 1000 * age), run: this.run };
+      this.actions = [
+        { ...about, body, label: to, confidence, start: t, end: null },
+        ...this.actions.slice(0, MOST_ACTIONS - 1),
+      ];
     }
     this.dispatchEvent(new Event("actions"));
   }

@@ -12,7 +12,16 @@ export const TIPS = [7, 11, 15, 19];
 const PARENTS = [0, 0, 1, 2, 2, 4, 5, 6, 2, 8, 9, 10, 0, 12, 13, 14, 0, 16, 17, 18];
 const TORSO = [4, 2, 8, 16, 12];
 /** The joints at the ends of the long bones, and those bones' lengths on an adult. */
-const BONES = [[5, 0.275], [6, 0.243], [9, 0.275], [10, 0.243], [13, 0.45], [14, 0.38], [17, 0.45], [18, 0.38]];
+const BONES = [
+  [5, 0.275],
+  [6, 0.243],
+  [9, 0.275],
+  [10, 0.243],
+  [13, 0.45],
+  [14, 0.38],
+  [17, 0.45],
+  [18, 0.38],
+];
 const TURN = 0.42; // Seen straight on, a punch or a bow hardly shows.
 const TILT = 0.16;
 const DISTANCE = 5;
@@ -42,7 +51,12 @@ export function shortened(pen, text, width) {
 
 /** Where some poses stand, their size against an adult's, and how far they spread. Null if nothing shows. */
 export function framing(poses) {
-  const bones = poses.flatMap((pose) => BONES.filter(([end]) => pose[end] && pose[PARENTS[end]]).map(([end, usual]) => [gap(pose[end], pose[PARENTS[end]]), usual]));
+  const bones = poses.flatMap((pose) =>
+    BONES.filter(([end]) => pose[end] && pose[PARENTS[end]]).map(([end, usual]) => [
+      gap(pose[end], pose[PARENTS[end]]),
+      usual,
+    ]),
+  );
   const size = sum(bones.map(([length]) => length)) / sum(bones.map(([, usual]) => usual));
   if (!(size > 0)) return null;
   const hips = poses.map((pose) => pose[0] ?? pose.find(Boolean)).filter(Boolean);
@@ -53,12 +67,16 @@ export function framing(poses) {
 
 /** From a point to its place on the canvas, and the pixels that a metre of an adult takes there. */
 export function lens({ x, z, floor, size, spread }, width, height) {
-  const zoom = Math.min(height / (2.45 + 0.4 * spread), width / (1.7 + 2 * spread));
+  const zoom = Math.min(height / (2.5 + 0.4 * spread), width / (1.7 + 2 * spread));
   return (point) => {
-    const [right, up, away] = [(point[0] - x) / size, (point[1] - floor) / size - 1.02, (point[2] - z) / size];
+    const [right, up, away] = [(point[0] - x) / size, (point[1] - floor) / size - 0.96, (point[2] - z) / size];
     const depth = away * Math.cos(TURN) + right * Math.sin(TURN);
     const metre = (zoom * DISTANCE) / Math.max(DISTANCE + depth, 1);
-    return [width / 2 + metre * (right * Math.cos(TURN) - away * Math.sin(TURN)), height / 2 - metre * (up + TILT * depth), metre];
+    return [
+      width / 2 + metre * (right * Math.cos(TURN) - away * Math.sin(TURN)),
+      height / 2 - metre * (up + TILT * depth),
+      metre,
+    ];
   };
 }
 
@@ -72,18 +90,16 @@ function disc(pen, [x, y], radius) {
   pen.arc(x, y, radius, 0, 2 * Math.PI);
 }
 
-/** Rings around the middle of the view, which give the floor and the sense of depth. */
-export function drawFloor(pen, project, { x, z, floor, size }) {
+/** A pool of light under the middle of the view, which gives the floor and the sense of depth. */
+export function drawFloor(pen, project, { x, z, floor }) {
+  const [left, top, metre] = project([x, floor, z]);
+  const light = pen.createRadialGradient(0, 0, 0, 0, 0, 1);
+  light.addColorStop(0, `${INK.muted}40`);
+  light.addColorStop(1, `${INK.muted}00`);
   pen.save();
-  pen.strokeStyle = pen.fillStyle = INK.muted;
-  for (const radius of [0.55, 1.1, 1.65]) {
-    const angles = Array.from({ length: 49 }, (_, step) => (step * Math.PI) / 24);
-    trace(pen, angles.map((angle) => project([x + size * radius * Math.cos(angle), floor, z + size * radius * Math.sin(angle)])));
-    pen.globalAlpha = 0.11 / radius;
-    pen.stroke();
-    pen.globalAlpha = 0.035;
-    pen.fill();
-  }
+  pen.transform(0.85 * metre, 0, 0, 0.27 * metre, left, top);
+  pen.fillStyle = light;
+  pen.fillRect(-1, -1, 2, 2);
   pen.restore();
 }
 
@@ -96,14 +112,20 @@ export function drawFigure(pen, project, pose, colour, unseen = []) {
   pen.fillStyle = colour;
   if (TORSO.every((joint) => points[joint])) {
     const alpha = pen.globalAlpha;
-    trace(pen, TORSO.map((joint) => points[joint]));
+    trace(
+      pen,
+      TORSO.map((joint) => points[joint]),
+    );
     pen.globalAlpha *= 0.13;
     pen.fill();
     pen.globalAlpha = alpha;
   }
   points.forEach((point, joint) => {
     if (!point || !points[PARENTS[joint]]) return;
-    Object.assign(pen, { strokeStyle: hidden[joint] ? INK.hidden : colour, lineWidth: Math.max(metre * (hidden[joint] ? 0.012 : 0.034), 1.5) });
+    Object.assign(pen, {
+      strokeStyle: hidden[joint] ? INK.hidden : colour,
+      lineWidth: Math.max(metre * (hidden[joint] ? 0.012 : 0.034), 1.5),
+    });
     pen.setLineDash(hidden[joint] ? [1, 7] : []);
     trace(pen, [points[PARENTS[joint]], point]);
     pen.stroke();
@@ -125,7 +147,10 @@ export function drawTrails(pen, project, poses) {
   pen.save();
   Object.assign(pen, { strokeStyle: INK.active, globalAlpha: 0.45, lineWidth: 2 });
   for (const tip of TIPS) {
-    trace(pen, poses.filter((pose) => pose[tip]).map((pose) => project(pose[tip])));
+    trace(
+      pen,
+      poses.filter((pose) => pose[tip]).map((pose) => project(pose[tip])),
+    );
     pen.stroke();
   }
   pen.restore();

@@ -50,9 +50,13 @@ export class Lesson extends EventTarget {
   async load() {
     const load = ++this.#loads;
     const job = await server.job("GET", this.model).catch(orNull);
-    const [examples, details] = await Promise.all([server.examples("GET", this.model), server.client.model(this.model).catch(orNull)]);
+    const [examples, details] = await Promise.all([
+      server.examples("GET", this.model),
+      server.client.model(this.model).catch(orNull),
+    ]);
     if (load !== this.#loads) return;
-    if (job && job.id !== this.job?.id) [this.mirror, this.body] = [new Set(job.settings.mirror), job.settings.body ?? "whole"];
+    if (job && job.id !== this.job?.id)
+      [this.mirror, this.body] = [new Set(job.settings.mirror), job.settings.body ?? "whole"];
     Object.assign(this, { examples, job, details });
     this.dispatchEvent(new Event("change"));
   }

@@ -25,7 +25,15 @@ export function noSessions() {
 
 function sessionRow(name, chosen) {
   const [state, doing] = [h("span.state"), h("span.muted")];
-  const row = h("li", h("a", { href: link("live", name), ariaCurrent: name === chosen }, h("strong", { title: name }, name), h("span", state, doing)));
+  const row = h(
+    "li",
+    h(
+      "a",
+      { href: link("live", name), ariaCurrent: name === chosen },
+      h("strong", { title: name }, name),
+      h("span", state, doing),
+    ),
+  );
   row.update = ({ connected, idle, bodies }) => {
     const [tone, text] = !connected ? ["bad", "Gone"] : idle > SILENT_AFTER_S ? ["warn", "Silent"] : ["good", "Live"];
     state.dataset.tone = server.online ? tone : "bad";
@@ -36,7 +44,10 @@ function sessionRow(name, chosen) {
 }
 
 function modelPicker(session, signal) {
-  const select = h("select", { disabled: !server.can("manage"), onchange: attempt(() => server.giveModel(session, select.value || null)) });
+  const select = h("select", {
+    disabled: !server.can("manage"),
+    onchange: attempt(() => server.giveModel(session, select.value || null)),
+  });
   let names = [];
 
   function draw() {
@@ -61,7 +72,12 @@ function watched(session, signal) {
   follow(server, "sessions", signal, () => {
     const frames = feed.silence < SILENT_AFTER_S ? feed.since(feed.view?.t - 2) : [];
     const rate = (frames.length - 1) / (frames.at(-1)?.t - frames[0]?.t);
-    setText(facts, [server.status(session)?.layout, Number.isFinite(rate) && `${Math.round(rate)} frames a second`].filter(Boolean).join(" · "));
+    setText(
+      facts,
+      [server.status(session)?.layout, Number.isFinite(rate) && `${Math.round(rate)} frames a second`]
+        .filter(Boolean)
+        .join(" · "),
+    );
   });
   return [
     h("header.heading", h("div", h("h2", session), facts), modelPicker(session, signal)),
@@ -78,10 +94,19 @@ export function livePage(name, signal) {
   follow(server, "sessions", signal, () => {
     if (!chosen && (chosen = server.choose(name))) {
       page.className = "split";
-      fill(page, h("nav.list", { ariaLabel: "Sessions" }, h("h2", "Sessions"), list), h("div.live", watched(chosen, signal)));
+      fill(
+        page,
+        h("nav.list", { ariaLabel: "Sessions" }, h("h2", "Sessions"), list),
+        h("div.live", watched(chosen, signal)),
+      );
     }
     const unlisted = chosen && !server.status(chosen) ? [{ session: chosen }] : [];
-    sync(list, [...server.sessions, ...unlisted], ({ session }) => session, ({ session }) => sessionRow(session, chosen));
+    sync(
+      list,
+      [...server.sessions, ...unlisted],
+      ({ session }) => session,
+      ({ session }) => sessionRow(session, chosen),
+    );
   });
   return page;
 }

@@ -12,7 +12,9 @@ const PAGES = new Map([
   ["models", { title: "Models", build: modelsPage, scopes: ["manage"] }],
 ]);
 
-const [main, connection, signOut] = ["main", "#connection", "#sign-out"].map((selector) => document.querySelector(selector));
+const [main, connection, signOut] = ["main", "#connection", "#sign-out"].map((selector) =>
+  document.querySelector(selector),
+);
 let life = new AbortController();
 
 function tokenPrompt() {
@@ -45,7 +47,11 @@ function content({ title, build, scopes }, name) {
   if (!server.scopes.length) return tokenPrompt();
   const lacking = scopes.filter((scope) => !server.can(scope));
   if (!lacking.length) return build(name, life.signal);
-  return empty("lock", `This token cannot open ${title}`, h("p", `Sign in with one that has the scope ${lacking.join(" and ")}.`));
+  return empty(
+    "lock",
+    `This token cannot open ${title}`,
+    h("p", `Sign in with one that has the scope ${lacking.join(" and ")}.`),
+  );
 }
 
 function route() {

@@ -16,7 +16,12 @@ const NONE_S = 15;
 export async function recordTakes(feed, model, label, { takes, countdown }) {
   const [step, cue, hint] = [h("p.step"), h("p.cue", { role: "status" }), h("p.hint")];
   const stop = h("button", { onclick: () => dialog.close() }, "Stop", h("kbd", "Esc"));
-  const dialog = h("dialog.recorder", { ariaLabel: "Recording" }, h("div.prompt", h("h2", className(label)), step, cue, hint), stop);
+  const dialog = h(
+    "dialog.recorder",
+    { ariaLabel: "Recording" },
+    h("div.prompt", h("h2", className(label)), step, cue, hint),
+    stop,
+  );
   const signal = show(dialog);
   dialog.prepend(stage(feed, signal, { labels: false }));
 
@@ -33,19 +38,27 @@ export async function recordTakes(feed, model, label, { takes, countdown }) {
       say("tick", String(left), "Stand at rest.");
       await pause(1);
     }
-    say("go", "Go", label === NONE ? `For ${NONE_S} seconds, do anything but the gestures.` : "Do it once, then keep still.");
+    say(
+      "go",
+      "Go",
+      label === NONE ? `For ${NONE_S} seconds, do anything but the gestures.` : "Do it once, then keep still.",
+    );
     const json = { session: feed.session, label, seconds: label === NONE ? NONE_S : TAKE_S };
     await server.examples("POST", model, "/takes", { json, signal });
   }
 
   const wanted = label === NONE ? 1 : takes;
   try {
-    for (let saved = 0, failed = 0; saved < wanted; ) {
+    for (let saved = 0, failed = 0; saved < wanted;) {
       setText(step, `Take ${saved + 1} of ${wanted}`);
       try {
         await take(saved + failed ? Math.min(countdown, BETWEEN_TAKES_S) : countdown);
         failed = 0;
-        say(++saved < wanted ? "saved" : "finished", "Saved", saved < wanted ? "Go back to rest." : "That was the last.");
+        say(
+          ++saved < wanted ? "saved" : "finished",
+          "Saved",
+          saved < wanted ? "Go back to rest." : "That was the last.",
+        );
         await pause(1);
       } catch (error) {
         if (error.code !== "bad_request" || ++failed === ATTEMPTS) throw error;

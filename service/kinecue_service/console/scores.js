@@ -32,11 +32,25 @@ export function scores(feed, signal) {
   follow(feed, "view", signal, () => {
     const { view, body } = feed;
     const rows = (view?.classes ?? []).map((name, index) => {
-      return { name, score: body?.scores[index] ?? null, threshold: body?.thresholds[index], active: body?.action === name };
+      return {
+        name,
+        score: body?.scores[index] ?? null,
+        threshold: body?.thresholds[index],
+        active: body?.action === name,
+      };
     });
-    sync(list, rows, ({ name }) => name, ({ name }) => meter(name));
+    sync(
+      list,
+      rows,
+      ({ name }) => name,
+      ({ name }) => meter(name),
+    );
     progress.update({ score: body?.progress ?? null, active: false });
-    offer(bodies, (view?.bodies ?? []).map(({ id }) => [id, id]), body?.id);
+    offer(
+      bodies,
+      (view?.bodies ?? []).map(({ id }) => [id, id]),
+      body?.id,
+    );
     picker.hidden = bodies.length < 2;
     list.hidden = legend.hidden = footer.hidden = !rows.length;
     nothing.hidden = rows.length > 0;

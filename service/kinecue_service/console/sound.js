@@ -15,7 +15,10 @@ export function play(cue) {
   audio ??= new AudioContext();
   pitches.forEach((frequency, index) => {
     const start = audio.currentTime + index * length;
-    const [tone, volume] = [new OscillatorNode(audio, { type: "triangle", frequency }), new GainNode(audio, { gain: 0 })];
+    const [tone, volume] = [
+      new OscillatorNode(audio, { type: "triangle", frequency }),
+      new GainNode(audio, { gain: 0 }),
+    ];
     volume.gain.setTargetAtTime(0.7, start, 0.004).setTargetAtTime(0, start + 0.8 * length, 0.015);
     tone.connect(volume).connect(audio.destination);
     tone.start(start);

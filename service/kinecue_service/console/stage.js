@@ -11,7 +11,9 @@ const NOBODY = { x: 0, z: 0, floor: 0, size: 1, spread: 0 };
 function eased(camera, wanted, dt) {
   if (!camera || !wanted || !(dt >= 0)) return wanted ?? camera;
   const share = 1 - Math.exp(-dt / SETTLES_S);
-  return Object.fromEntries(Object.entries(wanted).map(([key, value]) => [key, camera[key] + share * (value - camera[key])]));
+  return Object.fromEntries(
+    Object.entries(wanted).map(([key, value]) => [key, camera[key] + share * (value - camera[key])]),
+  );
 }
 
 /** Filled once the action has triggered, and hollow while the label is only a guess. */
@@ -48,7 +50,11 @@ export function stage(feed, signal, { labels = true } = {}) {
     drawFloor(pen, project, camera ?? NOBODY);
     const recent = feed.since(drawn - TRAIL_S).flatMap((view) => view.bodies);
     for (const body of bodies.sort((a, b) => b.pose[0][2] - a.pose[0][2])) {
-      drawTrails(pen, project, recent.filter(({ id, pose }) => id === body.id && pose).map(({ pose }) => pose));
+      drawTrails(
+        pen,
+        project,
+        recent.filter(({ id, pose }) => id === body.id && pose).map(({ pose }) => pose),
+      );
       drawFigure(pen, project, body.pose, labels && body.action ? INK.active : INK.figure, body.unseen);
     }
     if (labels) for (const body of bodies) drawLabel(pen, project(body.pose[HEAD]), body, bodies.length > 1);

@@ -1,7 +1,7 @@
 // The Teach page: one model's gestures, beside the session that they are recorded from and tried on.
 
 import { diagnosis } from "./diagnosis.js";
-import { ask, attempt, complain, confirm, tell } from "./dialogs.js";
+import { askModelName, attempt, complain, confirm, tell } from "./dialogs.js";
 import { field, fill, follow, h, icon, iconButton, offer } from "./dom.js";
 import { Feed } from "./feed.js";
 import { dropZone, pickFiles, saveFile } from "./files.js";
@@ -22,7 +22,14 @@ let lastModel = null;
 
 function option(label, key, values, unit) {
   const select = h("select", { onchange: () => (recording[key] = Number(select.value)) });
-  return field(label, offer(select, values.map((value) => [String(value), unit(value)]), String(recording[key])));
+  return field(
+    label,
+    offer(
+      select,
+      values.map((value) => [String(value), unit(value)]),
+      String(recording[key]),
+    ),
+  );
 }
 
 /** The session in view. Its `feed` is null while there is none. */
@@ -34,8 +41,13 @@ function studio(lesson, signal) {
     tell(`“${self.feed.session}” now uses this model. Try a gesture.`);
   });
   const use = h("button.primary.try", { onclick: tryIt }, icon("bolt"), "Try the model on this session");
-  const options = h("div.options", field("Session", select), option("Takes", "takes", [1, 3, 5], String), option("Countdown", "countdown", [1, 3, 5, 10], (value) => `${value} s`));
-  const self = { feed: null, screen: h("div.studio", screen, options), trial: [use, fired], tryIt };
+  const options = h(
+    "div.options",
+    field("Session", select),
+    option("Takes", "takes", [1, 3, 5], String),
+    option("Countdown", "countdown", [1, 3, 5, 10], (value) => `${value} s`),
+  );
+  const self = { feed: null, element: h("div.studio", screen, options, use, fired), tryIt };
   let life = new AbortController();
 
   function watch(session) {
@@ -44,7 +56,14 @@ function studio(lesson, signal) {
     const watching = AbortSignal.any([signal, life.signal]);
     const feed = (self.feed = new Feed(server.choose(session), watching));
     fill(screen, diagnosis(feed, watching), stage(feed, watching));
-    fill(fired, triggers(feed, watching, attempt(() => lesson.load())));
+    fill(
+      fired,
+      triggers(
+        feed,
+        watching,
+        attempt(() => lesson.load()),
+      ),
+    );
     draw();
   }
 
@@ -52,7 +71,11 @@ function studio(lesson, signal) {
     if (!self.feed && server.choose()) return watch(server.choose());
     const status = server.status(self.feed?.session);
     const names = new Set([...server.sessions.map(({ session }) => session), self.feed?.session].filter(Boolean));
-    offer(select, [...names].map((name) => [name, name]), self.feed?.session);
+    offer(
+      select,
+      [...names].map((name) => [name, name]),
+      self.feed?.session,
+    );
     options.hidden = !self.feed;
     fired.hidden = status?.model !== lesson.model;
     use.hidden = !(lesson.details && status?.connected && fired.hidden);
@@ -67,8 +90,10 @@ function heading(lesson, names) {
   const { model } = lesson;
   const open = (name) => name && (location.hash = link("teach", name));
   const select = h("select", { onchange: () => open(select.value) });
-  const create = async () => open(await ask({ title: "Teach a new model", label: "Name", action: "Start" }));
-  const download = attempt(async () => saveFile(await server.examples("GET", model, "/archive"), `${model}-examples.zip`));
+  const create = async () => open(await askModelName({ title: "Teach a new model", action: "Start" }));
+  const download = attempt(async () =>
+    saveFile(await server.examples("GET", model, "/archive"), `${model}-examples.zip`),
+  );
 
   async function clear() {
     const text = `Its ${count(lesson.examples.length, "take")} cannot be brought back. A trained model stays.`;
@@ -78,12 +103,30 @@ function heading(lesson, names) {
     await lesson.change(() => server.examples("DELETE", model));
   }
 
-  const needTakes = [h("button", { onclick: download }, icon("download"), "Export"), iconButton("trash", "Delete all takes", clear)];
+  const needTakes = [
+    h("button", { onclick: download }, icon("download"), "Export"),
+    iconButton("trash", "Delete all takes", clear),
+  ];
   lesson.addEventListener("change", () => needTakes.forEach((button) => (button.disabled = !lesson.examples.length)));
   return h(
     "header.heading",
-    h("div.tools", field("Model", offer(select, [...new Set([...names, model])].map((name) => [name, name]), model)), h("button", { onclick: create }, icon("plus"), "New")),
-    h("div.tools", h("button", { onclick: () => pickFiles(true, (files) => addLabelled(lesson, files)) }, icon("upload"), "Import"), needTakes),
+    h(
+      "div.tools",
+      field(
+        "Model",
+        offer(
+          select,
+          [...new Set([...names, model])].map((name) => [name, name]),
+          model,
+        ),
+      ),
+      h("button", { onclick: create }, icon("plus"), "New"),
+    ),
+    h(
+      "div.tools",
+      h("button", { onclick: () => pickFiles(true, (files) => addLabelled(lesson, files)) }, icon("upload"), "Import"),
+      needTakes,
+    ),
   );
 }
 
@@ -102,8 +145,8 @@ function workbench(lesson, names, signal) {
   const onDone = () => status()?.connected && !status().model && session.tryIt();
   const parts = [
     heading(lesson, names),
-    h("div.lessons", gestures(lesson, record)),
-    h("div.side", session.screen, training(lesson, signal, onDone), session.trial),
+    session.element,
+    h("div.lessons", gestures(lesson, record), training(lesson, signal, onDone)),
   ];
   return dropZone(h("div.teach", parts), (files) => addLabelled(lesson, files));
 }
@@ -115,7 +158,9 @@ export function teachPage(name, signal) {
     if (!lesson) {
       const names = (await server.client.request("GET", "/v1/examples", { signal })).map(({ model }) => model);
       const inUse = server.status(server.choose())?.model;
-      lesson = new Lesson((lastModel = name ?? (names.includes(inUse) ? inUse : (lastModel ?? names[0] ?? FIRST_MODEL))));
+      lesson = new Lesson(
+        (lastModel = name ?? (names.includes(inUse) ? inUse : (lastModel ?? names[0] ?? FIRST_MODEL))),
+      );
       fill(page, workbench(lesson, names, signal));
       lesson.dispatchEvent(new Event("change"));
     }

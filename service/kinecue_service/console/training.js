@@ -1,8 +1,7 @@
-// Starting a training job, following it, and showing how the model did.
+// Starting a training job, and following it.
 
 import { confirm } from "./dialogs.js";
 import { field, fill, h, icon, offer, pause, setText } from "./dom.js";
-import { classTable } from "./forecast.js";
 import { server } from "./server.js";
 import { count } from "./words.js";
 
@@ -12,8 +11,11 @@ function news({ job, details, taught, examples }) {
   const kept = details ? " The earlier model is still serving." : "";
   if (job?.state === "failed") return ["bad", `Training failed. ${job.error}${kept}`];
   if (job?.state === "cancelled") return ["idle", `Training was cancelled.${kept}`];
-  if (job?.state === "done" && details) return job.outdated ? ["warn", "The takes have changed since the last training."] : ["good", "Trained on these takes."];
-  if (!taught.length) return ["idle", "Record three takes of a gesture, then train."];
+  if (job?.state === "done" && details)
+    return job.outdated
+      ? ["warn", "The takes have changed since the last training."]
+      : ["good", "Trained on these takes."];
+  if (!taught.length) return ["idle", "Nothing to learn yet."];
   return ["idle", `Ready to learn ${count(taught.length, "gesture")} from ${count(examples.length, "take")}.`];
 }
 
@@ -25,7 +27,8 @@ async function start(lesson) {
   } catch (error) {
     await lesson.load();
     if (error.code !== "conflict" || lesson.training) throw error;
-    const text = "It was not trained here. The new model will know only the takes on this page. To keep the old one, download it first.";
+    const text =
+      "It was not trained here. The new model will know only the takes on this page. To keep the old one, download it first.";
     if (await confirm({ title: `Replace the model “${model}”?`, text, action: "Replace", danger: true })) {
       await server.job("POST", model, { settings, replace: true });
     }
@@ -34,11 +37,13 @@ async function start(lesson) {
 
 /** `onDone` is called when a job that was seen running succeeds. */
 export function training(lesson, signal, onDone) {
-  const [status, results, bar] = [h("p.news", { role: "status" }), h("div.results"), h("progress", { ariaLabel: "Training" })];
+  const [status, bar] = [h("p.news", { role: "status" }), h("progress", { ariaLabel: "Progress" })];
   const body = h("select", { onchange: () => (lesson.body = body.value) });
-  const button = h("button", { onclick: () => lesson.change(() => (lesson.training ? server.job("DELETE", lesson.model) : start(lesson))) });
+  const button = h("button", {
+    onclick: () => lesson.change(() => (lesson.training ? server.job("DELETE", lesson.model) : start(lesson))),
+  });
   const text = h("span");
-  let [following, shown] = [false, null];
+  let following = false;
 
   async function followJob() {
     following = true;
@@ -51,7 +56,7 @@ export function training(lesson, signal, onDone) {
   }
 
   lesson.addEventListener("change", () => {
-    const { job, details, training } = lesson;
+    const { job, training } = lesson;
     const [tone, message] = training ? ["idle", `${job.stage || "Waiting for its turn"}…`] : news(lesson);
     if (status.dataset.tone !== tone) fill(status, tone !== "idle" && icon(tone === "good" ? "check" : "alert"), text);
     status.dataset.tone = tone;
@@ -59,10 +64,21 @@ export function training(lesson, signal, onDone) {
     setText(button, training ? "Cancel" : "Train");
     Object.assign(button, { className: training ? "" : "primary", disabled: !training && !lesson.taught.length });
     Object.assign(bar, { hidden: !training, value: job?.progress ?? 0 });
-    offer(body, [["whole", "Whole body"], ["upper", "Upper body"]], lesson.body).disabled = training;
-    if (shown !== details?.digest) fill(results, details && classTable(details.description));
-    shown = details?.digest;
+    offer(
+      body,
+      [
+        ["whole", "Whole body"],
+        ["upper", "Upper body"],
+      ],
+      lesson.body,
+    ).disabled = training;
     if (training && !following) followJob();
   });
-  return h("section.card.training", h("header", h("h2", "Training"), field("Reads", body), button), status, bar, results);
+  return h(
+    "section.card.training",
+    { ariaLabel: "Training" },
+    status,
+    h("div.tools", field("Reads", body), button),
+    bar,
+  );
 }

@@ -10,7 +10,10 @@ const MISSED_S = 4;
 
 export function triggers(feed, signal, onExample = () => {}) {
   const rows = h("ol.trigger-list", { ariaLabel: "Triggers" });
-  const nothing = h("p.muted", server.can("subscribe") ? "Nothing has triggered yet." : "Triggers need a token with the scope subscribe.");
+  const nothing = h(
+    "p.muted",
+    server.can("subscribe") ? "Nothing has triggered yet." : "Triggers need a token with the scope subscribe.",
+  );
   const [question, choices] = [h("p"), h("div.chips")];
   const correction = h("div.correction", { role: "group", ariaLabel: "Correct a trigger" }, question, choices);
   const missed = h("button.quiet", { onclick: () => pick(MISSED) }, "Missed one?");
@@ -43,12 +46,13 @@ export function triggers(feed, signal, onExample = () => {}) {
   function row(action) {
     const note = h("span.note");
     const time = h("time", action.when.toLocaleTimeString([], { hour12: false }));
-    const name = h("span.name", { title: `Body ${action.body}` }, action.label);
+    const name = h("span.name", { title: action.label }, action.label);
+    const who = feed.view?.bodies.length > 1 ? `body ${action.body} · ` : "";
     const button = h("button", { onclick: () => pick(action) }, time, name, note);
     const update = () => {
       button.disabled = !correctable(action);
       button.ariaPressed = action === target;
-      setText(note, action.corrected ? `saved as ${action.corrected}` : percent(action.confidence));
+      setText(note, who + (action.corrected ? `saved as ${action.corrected}` : percent(action.confidence)));
     };
     return Object.assign(h("li", button), { update });
   }
@@ -76,8 +80,14 @@ export function triggers(feed, signal, onExample = () => {}) {
     missed.ariaPressed = target === MISSED;
     correction.hidden = !target;
     if (!target) return;
-    const labels = target === MISSED ? feed.view.classes : [NONE, ...feed.view.classes.filter((label) => label !== target.label)];
-    setText(question, target === MISSED ? `Save the last ${MISSED_S} seconds as:` : `Was that not “${target.label}”? Save it as:`);
+    const labels =
+      target === MISSED ? feed.view.classes : [NONE, ...feed.view.classes.filter((label) => label !== target.label)];
+    setText(
+      question,
+      target === MISSED
+        ? `Save the last ${MISSED_S} seconds as an example of:`
+        : `Not “${target.label}”? Save it as an example of:`,
+    );
     sync(choices, labels, String, chip);
   }
 

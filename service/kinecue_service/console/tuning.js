@@ -1,11 +1,11 @@
 // The settings that can change on a trained model. `adjust` takes the changes.
 
-import { field, h, offer } from "./dom.js";
+import { h, offer } from "./dom.js";
 
 const LEVELS = new Map([
-  ["strict", ["Strict", "Waits until it is sure. Fewest false triggers."]],
-  ["balanced", ["Balanced", "Early and dependable. Right for most uses."]],
-  ["eager", ["Eager", "Fires soonest, and forgives a sloppy gesture."]],
+  ["strict", ["Strict", "Waits until it is sure."]],
+  ["balanced", ["Balanced", "Right for most uses."]],
+  ["eager", ["Eager", "Fires soonest."]],
 ]);
 
 const hasDial = ({ settings }) => LEVELS.has(settings.sensitivity);
@@ -20,18 +20,33 @@ function dial({ settings }, adjust) {
 }
 
 export function tuning(description, adjust) {
-  const others = description.adjustable.filter((key) => !(key === "sensitivity" && hasDial(description)));
-  const setting = (key) => field(key, h("input", { name: key, value: description.settings[key], onchange: ({ target }) => adjust({ [key]: target.value }) }));
+  const others = Object.keys(description.adjustable).filter((key) => !(key === "sensitivity" && hasDial(description)));
+  const setting = (key) => {
+    const input = h("input", {
+      name: key,
+      value: description.settings[key],
+      onchange: () => adjust({ [key]: input.value }),
+    });
+    return h("label.setting", h("span", h("code", key), h("small", description.adjustable[key])), input);
+  };
   const header = h("header", h("h2", "Sensitivity"), h("span.muted", "Applies at once, without training"));
-  return h("section.card", header, hasDial(description) && dial(description, adjust), others.length > 0 && h("div.options", others.map(setting)));
+  return h("section.card", header, hasDial(description) && dial(description, adjust), others.map(setting));
 }
 
 /** A column for `classTable`, where the method can set each class apart. */
 export function classSensitivity({ method, settings }, adjust) {
   const cell = (label) => {
     const key = `sensitivity.${label}`;
-    const select = h("select", { name: key, ariaLabel: `Sensitivity of ${label}`, onchange: () => adjust({ [key]: select.value }) });
-    return offer(select, [...LEVELS].map(([value, [title]]) => [value, title]), settings[key] ?? settings.sensitivity);
+    const select = h("select", {
+      name: key,
+      ariaLabel: `Sensitivity of ${label}`,
+      onchange: () => adjust({ [key]: select.value }),
+    });
+    return offer(
+      select,
+      [...LEVELS].map(([value, [title]]) => [value, title]),
+      settings[key] ?? settings.sensitivity,
+    );
   };
   return method === "multiscale" ? ["Sensitivity", cell] : null;
 }

@@ -86,21 +86,30 @@ async def add_clip(model: ModelName, request: Request, hub: TheHub, examples: Th
 
 @router.post("/examples/{model}/files", status_code=201, openapi_extra=_FILE)
 async def add_file(
-    model: ModelName, options: Annotated[FileOptions, Query()], request: Request, hub: TheHub, examples: TheExamples
+    model: ModelName,
+    options: Annotated[FileOptions, Query()],
+    request: Request,
+    hub: TheHub,
+    examples: TheExamples,
+    jobs: TheJobs,
 ) -> list[Example]:
     """The body is a recording in any format that `kinecue train` reads. Each of its actions becomes an example."""
+    jobs.expect()
     async with _transfers:
         found = await hub.worker.run(footage.from_file, await read_body(request, MAX_FILE_BYTES), options)
         return await examples.add(model, found)
 
 
 @router.post("/examples/{model}/takes", status_code=201, dependencies=_SKELETONS)
-async def record_take(model: ModelName, take: NewTake, request: Request, hub: TheHub, examples: TheExamples) -> Example:
+async def record_take(
+    model: ModelName, take: NewTake, request: Request, hub: TheHub, examples: TheExamples, jobs: TheJobs
+) -> Example:
     """Record the nearest body of a live session from now, and answer when it is over. Hanging up stores nothing."""
     if not hub.presence.connected(take.session):
         raise ServiceError("not_found", f"The session {take.session!r} is not connected.")
     if _takes.locked():
         raise ServiceError("busy", f"This server is recording its limit of {MAX_TAKES} takes. Try again.")
+    jobs.expect()
     async with _takes:
         return (await examples.add(model, [await record(hub.bus, take, request.is_disconnected)]))[0]
 

@@ -43,7 +43,13 @@ class Jobs:
     async def latest(self, model: str) -> Job:
         if not (job := await self._read(model)):
             raise ServiceError("not_found", f"{model!r} has had no training job.")
-        return job.model_copy(update={"outdated": job.examples != fingerprint(await self._examples.of(model))})
+        outdated = not job.active and job.examples != fingerprint(await self._examples.of(model))
+        return job.model_copy(update={"outdated": outdated})
+
+    def expect(self) -> None:
+        """Someone is teaching, so a job will follow. It should not have to wait for its process to start."""
+        if not self._tasks:
+            self._trainer.stand_by()
 
     async def start(self, model: str, request: NewJob) -> Job:
         under_way = ServiceError("conflict", f"{model!r} is being trained. Wait for that job, or cancel it.")

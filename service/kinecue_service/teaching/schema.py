@@ -124,7 +124,7 @@ class Job(BaseModel):
     updated: float
     """Seconds since 1970."""
     outdated: bool = False
-    """Whether the examples have changed since."""
+    """Once it has ended, whether the examples have changed since it began."""
 
     @property
     def active(self) -> bool:

@@ -9,6 +9,7 @@ from multiprocessing.process import BaseProcess
 
 from kinecue.errors import KinecueError, TrainingError
 from kinecue.method import Progress
+from kinecue.recipes import DEFAULT_METHOD, method_named
 from kinecue.training import train
 from kinecue_service.teaching.footage import Stored, recordings
 from kinecue_service.worker import become_worker
@@ -27,24 +28,32 @@ class Trainer:
         self, examples: Sequence[Stored], method: str, settings: Mapping[str, object], progress: Progress
     ) -> bytes:
         """The model's file. `progress` is called from a thread."""
-        if self._idle:
-            self._idle.cancel()
-        if not (self._child and self._child[0].is_alive()):
-            self._child = _start()
         try:
-            answer = await asyncio.to_thread(_ask, self._child[1], examples, method, settings, progress)
+            answer = await asyncio.to_thread(_ask, self._wake(), examples, method, settings, progress)
         except BaseException:
             self.close()
             raise
-        self._idle = asyncio.get_running_loop().call_later(_IDLE_S, self.close)
+        self.stand_by()
         if isinstance(answer, str):
             raise TrainingError(answer)
         return answer
+
+    def stand_by(self) -> None:
+        """Have the process ready for a while. Not to be called during `train`."""
+        self._wake()
+        self._idle = asyncio.get_running_loop().call_later(_IDLE_S, self.close)
 
     def close(self) -> None:
         if self._child:
             self._child[0].kill()
             self._child = None
+
+    def _wake(self) -> Connection:
+        if self._idle:
+            self._idle.cancel()
+        if not (self._child and self._child[0].is_alive()):
+            self._child = _start()
+        return self._child[1]
 
 
 def _start() -> tuple[BaseProcess, Connection]:
@@ -74,6 +83,7 @@ def _ask(
 
 def _serve(pipe: Connection) -> None:
     become_worker()
+    method_named(DEFAULT_METHOD)  # Loads its kernels.
     with suppress(EOFError, ConnectionError):
         while True:
             examples = list(iter(pipe.recv, None))
