@@ -1,0 +1,117 @@
+"""Teaching in a real browser."""
+
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+from tests.console.browsing import drop, open_page, press, triggered
+from tests.console.lessons import ENDLESS, Lesson, npz
+from tests.console.performer import Performer
+from tests.servers import Server
+from tests.service.wire import new_name
+
+from kinecue.synthetic import Person
+
+# Notes each pitch that reaches the speakers.
+LISTEN = """
+    window.pitches = [];
+    const start = OscillatorNode.prototype.start;
+    OscillatorNode.prototype.start = function (when) { pitches.push(this.frequency.value); start.call(this, when); };
+"""
+
+
+def test_from_an_empty_server_three_gestures_are_taught_and_then_trigger(page):
+    page.add_init_script(LISTEN)
+    with Server() as server, Performer(server, "hall", speed=3) as performer:
+        open_page(page, server, "teach")
+        expect(page.get_by_text("No model yet")).to_be_visible()
+        page.get_by_label("Countdown").select_option("1")
+        for gesture in ("wave", "kick", "bow"):
+            page.get_by_label("New gesture").fill(gesture)
+            page.keyboard.press("Enter")
+            for take in range(3):
+                with page.expect_request("**/takes"):
+                    if not take:
+                        page.keyboard.press("Enter")  # The focus has moved to Record.
+                performer.do(gesture, rest=2)
+            expect(page.get_by_role("button", name=f"{gesture}, take")).to_have_count(3)
+        assert len(page.evaluate("pitches")) >= 9 * 3
+
+        press(page, "Train")
+        expect(page.get_by_role("progressbar")).to_be_visible()
+        expect(page.get_by_text("Trained on these takes.")).to_be_visible(timeout=240_000)
+        expect(page.get_by_text("Found 1 of 1")).to_have_count(3)
+        expect(page.get_by_text("Nothing has triggered yet.")).to_be_visible()
+        later = ["bow", "wave", "kick", "kick", "wave", "bow"]
+        performer.do(*later)
+        performer.finish()
+        expect(triggered(page)).to_have_text(later[::-1])
+
+        # One click turns the newest trigger into an example.
+        press(page, "None of these")
+        expect(page.get_by_text("The takes have changed")).to_be_visible()
+        lesson = Lesson(server, "gestures")
+        corrected = lesson.examples()[-1]
+        assert corrected["label"] == "none"
+        assert 2 < corrected["seconds"] < 5
+        press(page, "Undo")
+        expect(page.get_by_text("Trained on these takes.")).to_be_visible()
+        assert len(lesson.examples()) == 9
+
+
+def test_dropped_takes_are_trimmed_by_keyboard_renamed_exported_and_deleted(page, server, lesson):
+    open_page(page, server, "teach", lesson.model)
+    drop(page.locator(".teach"), "morning.npz", npz(Person(1).perform(["wave", "wave", "kick"])))
+    first = page.get_by_role("button", name="wave, take 1")
+    first.press("Enter")
+    before = lesson.examples()[0]
+    for _ in range(10):
+        page.get_by_role("slider", name="Start").press("ArrowRight")
+    press(page, "Save")
+    expect(first).to_be_focused()
+    assert lesson.examples()[0]["start"] == pytest.approx(before["start"] + before["seconds"] / 10, abs=0.04)
+
+    page.get_by_role("button", name="kick, take 1").press("Enter")
+    press(page, "Delete")
+    press(page.get_by_role("dialog", name="Delete this take?"), "Delete")
+    expect(page.get_by_text("0 of 3 takes")).to_be_visible()
+    press(page, "Rename wave")
+    page.keyboard.type("hello\n")
+    expect(page.get_by_role("button", name="hello, take")).to_have_count(2)
+    with page.expect_download() as download:
+        press(page, "Export")
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert archive.namelist() == ["hello/0001.npz", "hello/0002.npz"]
+
+
+def test_a_table_that_does_not_say_its_layout_and_rate_is_asked_for_them(page, server, lesson):
+    rows = Person(1).perform(["bow"]).joints.reshape(-1, 60)
+    open_page(page, server, "teach", lesson.model)
+    drop(page.locator(".gesture"), "idle.csv", "\n".join(",".join(map(str, row)) for row in rows).encode())
+    for question, answer in (("Layout", "kinect_v1"), ("Frames a second", "15")):
+        page.get_by_label(question).fill(answer)
+        page.keyboard.press("Enter")
+    expect(page.get_by_text("Added 1 example.")).to_be_visible()
+    assert [(each["label"], round(15 * each["seconds"]) + 1) for each in lesson.examples()] == [("none", len(rows))]
+
+
+def test_a_take_that_is_stopped_stores_nothing(page, server, lesson):
+    with Performer(server, new_name(), speed=1) as performer:
+        open_page(page, server, "teach", lesson.model)
+        page.get_by_label("Session").select_option(performer.session)
+        page.get_by_label("Countdown").select_option("1")
+        with page.expect_request("**/takes"):
+            press(page, "Record None of these")
+        with page.expect_event("requestfailed", lambda request: request.url.endswith("/takes")):
+            page.keyboard.press("Escape")
+        expect(page.get_by_label("Record None of these")).to_be_focused()
+    assert lesson.examples() == []
+
+
+def test_a_job_is_shown_while_it_runs_and_can_be_cancelled(page, server, lesson):
+    lesson.add("wave")
+    lesson.job("POST", settings=ENDLESS).raise_for_status()
+    open_page(page, server, "teach", lesson.model)
+    press(page, "Cancel")
+    expect(page.get_by_text("Training was cancelled")).to_be_visible()
+    assert lesson.job().json()["state"] == "cancelled"
