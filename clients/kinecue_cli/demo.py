@@ -1,4 +1,4 @@
-"""The whole path on synthetic people: train, start a real server, upload, stream, and subscribe."""
+"""The whole path on synthetic people: start a real server, teach it, stream, and subscribe."""
 
 import itertools
 import logging
@@ -15,9 +15,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from kinecue import Recording, train
+from kinecue import Recording
 from kinecue.arrays import Floats
 from kinecue.evaluation.triggers import match_triggers
+from kinecue.formats import ENCODERS
 from kinecue.messages import Transition
 from kinecue.synthetic import Person
 from kinecue_cli.output import progress_bar, say
@@ -69,15 +70,13 @@ class Commentary:
 def run_demo(loop: bool, browser: bool) -> None:
     logging.getLogger("kinecue_client").setLevel(logging.ERROR)  # Ctrl-C stops the server too, which is no news.
     say("Everyone in this demo is synthetic: made up by a program, and easier to recognise than real people.")
-    say(f"Teaching {', '.join(GESTURES)}, with one example of each from {len(_TEACHERS)} people.")
     with _server() as (client, check_server):
-        with progress_bar() as progress:
-            model = train([Person(seed).perform(GESTURES) for seed in _TEACHERS], progress=progress)
         say("Starting the server. The first start ever compiles its kernels, which can take a minute.")
         while not _answers(client):
             check_server()
             time.sleep(0.05)
-        client.upload_model(NAME, model.to_bytes())
+        say(f"Teaching {', '.join(GESTURES)}, with one example of each from {len(_TEACHERS)} people.")
+        _teach(client)
         console = f"{client.url}/#/live/{NAME}"
         say(f"The console is at {console}")
         say(f"To run the examples against this server, set KINECUE_URL={client.url}")
@@ -86,6 +85,21 @@ def run_demo(loop: bool, browser: bool) -> None:
         say(f"Streaming another person, {'until Ctrl-C' if loop else 'once'}.")
         say()
         _stream(client, loop, check_server)
+
+
+def _teach(client: Client) -> None:
+    """As the console does, so that its Teach page shows these takes and can add to them."""
+    for seed in _TEACHERS:
+        takes = ENCODERS[".npz"]([Person(seed).perform(GESTURES)])
+        client.request("POST", f"/v1/examples/{NAME}/files?name=person{seed}.npz", content=takes)
+    job = client.request("POST", f"/v1/jobs/{NAME}").json()
+    with progress_bar() as progress:
+        while job["state"] != "done":
+            if job["state"] in ("failed", "cancelled"):
+                raise ClientError(job["error"] or "The demo's training was cancelled.")
+            progress(job["stage"] or "Starting", job["progress"])
+            time.sleep(0.2)
+            job = client.request("GET", f"/v1/jobs/{NAME}").json()
 
 
 def _stream(client: Client, loop: bool, check_server: Callable[[], None]) -> None:
@@ -120,7 +134,9 @@ def _server() -> Iterator[tuple[Client, Callable[[], None]]]:
         port = probe.getsockname()[1]
     # The user's own settings may name a real store, or an address beyond this machine.
     environment = {key: value for key, value in os.environ.items() if not key.upper().startswith("KINECUE_")}
-    with tempfile.TemporaryDirectory(prefix="kinecue-demo-") as folder, Path(folder, "log").open("w+b") as log:
+    # The server's own processes hold the log for a moment after it, and Windows deletes no open file.
+    temporary = tempfile.TemporaryDirectory(prefix="kinecue-demo-", ignore_cleanup_errors=True)
+    with temporary as folder, Path(folder, "log").open("w+b") as log:
         command = [sys.executable, "-m", "kinecue_cli", "serve", f"--port={port}", f"--data-dir={folder}"]
         with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment) as process:
 
