@@ -162,4 +162,7 @@ def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
             raise ValueError(member.filename) from error
         if fortran_order or dtype.kind not in "fiub" or math.prod(shape) * dtype.itemsize > member.file_size:
             raise ValueError(member.filename)
-        return np.frombuffer(file.read(member.file_size), dtype).reshape(shape)
+        data = bytearray()
+        while piece := file.read(2**20):  # In one piece, the copy would stall a server's other threads.
+            data += piece
+        return np.frombuffer(data, dtype).reshape(shape)

@@ -3,16 +3,17 @@
 from enum import IntEnum
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field, JsonValue, StringConstraints
+from pydantic import BaseModel, Discriminator, Field, JsonValue, StringConstraints, Tag
 
 from kinecue.layouts import MAX_JOINTS, Layout
 from kinecue.messages import MAX_COORDINATE, Label, Position, Transition
 
 MAX_MESSAGE_BYTES = 2**20
+MAX_REQUEST_BYTES = 2**16  # Of a first message or a JSON body, which are parsed before their token is checked.
 MAX_CLIP_BYTES = 16 * 2**20
 MAX_NAME = 128
 MAX_BODIES_PER_FRAME = 64
-MAX_FOLLOWED_SESSIONS = 1000
+MAX_FOLLOWED_SESSIONS = 256
 MAX_SEQ = 2**53 - 1  # The largest whole number that JavaScript can count to.
 MAX_HELD_S = 1e9
 RECENT_TRANSITIONS = 16
@@ -25,6 +26,11 @@ BodyId = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME)]
 Coordinate = Annotated[float, Field(strict=True, ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Seconds = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Joints = Annotated[list[tuple[Coordinate, Coordinate, Coordinate] | None], Field(max_length=MAX_JOINTS, fail_fast=True)]
+GivenLayout = Annotated[
+    Annotated[str, Tag("name")] | Annotated[Layout, Tag("own")],
+    Discriminator(lambda given: "name" if isinstance(given, str) else "own"),
+]
+"""A built-in layout's name, or a layout of your own."""
 
 ErrorCode = Literal[
     "bad_frame",
@@ -78,8 +84,7 @@ class Hello(BaseModel):
     type: Literal["hello"] = "hello"
     model: ModelName | None = None
     """Without one, labels are null until the session is given a model. A resumed session keeps the one that it had."""
-    layout: str | Layout
-    """A built-in layout's name, or a layout of your own."""
+    layout: GivenLayout
     token: str | None = Field(None, repr=False)
     resume: bool = False
 
@@ -243,7 +248,7 @@ class Clip(BaseModel):
     """One finished action of one body."""
 
     name: SessionName = "clip"
-    layout: str | Layout
+    layout: GivenLayout
     t: list[Seconds] = Field(min_length=1, fail_fast=True)
     joints: list[Joints] = Field(fail_fast=True)
     """One entry for each of `t`."""

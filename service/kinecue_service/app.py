@@ -13,7 +13,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kinecue.errors import KinecueError
-from kinecue.protocol import MAX_MESSAGE_BYTES, Error, ErrorCode
+from kinecue.protocol import MAX_REQUEST_BYTES, Error, ErrorCode
 from kinecue_service.access import Access
 from kinecue_service.errors import ServiceError, refusal
 from kinecue_service.hub import Hub
@@ -68,8 +68,8 @@ class _Guard:
         headers, received = Headers(scope=scope), 0
 
         def check_size(size: int) -> None:
-            if size > (limit := scope["state"].get("body_limit", MAX_MESSAGE_BYTES)):
-                raise HTTPException(413, f"The body is over the limit of {limit / 2**20:g} MiB")
+            if size > (limit := scope["state"].get("body_limit", MAX_REQUEST_BYTES)):
+                raise HTTPException(413, f"The body is over the limit of {limit:,} bytes")
 
         async def bounded_receive() -> Message:
             nonlocal received

@@ -42,6 +42,8 @@ class _Bye(Struct, tag="bye"):
 _decode = Decoder(_Frame | _Bye).decode
 _MESSAGE: TypeAdapter[Frame | Bye] = TypeAdapter(Annotated[Frame | Bye, Field(discriminator="type")])
 _UNSEEN = (np.nan,) * 3
+_SMALL_BYTES = 2**15  # Up to here, no message can keep either reader busy for long.
+_MOST_ARRAYS = 1 + MAX_BODIES_PER_FRAME * (1 + MAX_JOINTS)
 
 
 def as_array(joints: Joints) -> Floats:
@@ -56,9 +58,14 @@ def as_array(joints: Joints) -> Floats:
 
 def parse_frame(text: bytes) -> Parsed | None:
     """None for `bye`."""
+    large = len(text) > _SMALL_BYTES
+    if large and text.count(b"[") > _MOST_ARRAYS:
+        raise FrameError(f"A frame holds at most {MAX_BODIES_PER_FRAME} bodies of {MAX_JOINTS} joints.")
     try:
         message = _decode(text)
-    except (DecodeError, UnicodeDecodeError, RecursionError):
+    except (DecodeError, UnicodeDecodeError, RecursionError) as error:
+        if large:
+            raise FrameError(f"{str(error)[:200]}.") from None
         message = _validate(text)
     if message.__class__ is _Bye:
         return None

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from kinecue.errors import FrameError
-from kinecue.protocol import Frame
+from kinecue.layouts import MAX_JOINTS
+from kinecue.protocol import MAX_BODIES_PER_FRAME, Frame
 from kinecue_service.capture_clock import CaptureClock
 from kinecue_service.frames import parse_frame
 
@@ -66,8 +67,18 @@ def test_a_damaged_frame_is_refused_or_holds_only_usable_numbers(start, length, 
 def test_an_error_names_the_field():
     with pytest.raises(FrameError, match=r"^bodies\.0\.joints\.0\.1: "):
         parse_frame(GOOD.replace("-2.5", "NaN").encode())
+    with pytest.raises(FrameError, match=r"bodies\[0\]\.joints\[0\]\[1\]"):
+        parse_frame(GOOD.replace("-2.5", "1e7").ljust(100_000).encode())
     with pytest.raises(FrameError, match="twice"):
         parse_frame(json.dumps(json.loads(GOOD) | {"bodies": [{"id": "a", "joints": []}] * 2}).encode())
+
+
+def test_the_largest_frame_is_read_and_one_more_array_is_refused_unread():
+    bodies = [{"id": str(body), "joints": [[1, 2, 3]] * MAX_JOINTS} for body in range(MAX_BODIES_PER_FRAME)]
+    largest = json.loads(GOOD) | {"bodies": bodies}
+    assert len(parse_frame(json.dumps(largest).encode())[2]) == MAX_BODIES_PER_FRAME
+    with pytest.raises(FrameError, match="at most 64 bodies"):
+        parse_frame(json.dumps(largest | {"more": []}).encode())
 
 
 def errors(t, captured, arrived):

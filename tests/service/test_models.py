@@ -51,7 +51,7 @@ def test_a_damaged_upload_is_refused_and_leaves_the_earlier_model(on_sqlite, wir
 def test_bodies_over_their_limit_are_refused(on_sqlite):
     chunks = (bytes(2**20) for _ in range(MAX_PACKED_BYTES // 2**20 + 1))
     assert on_sqlite.request("PUT", "/v1/models/big", content=chunks).json()["code"] == "too_large"
-    assert on_sqlite.request("PATCH", "/v1/models/big", json={"settings": {"a": "x" * 2**20}}).status_code == 413
+    assert on_sqlite.request("PATCH", "/v1/models/big", json={"settings": {"a": "x" * 2**16}}).status_code == 413
 
 
 def test_a_clip_is_classified_as_the_library_does(on_sqlite, wires, model_path):

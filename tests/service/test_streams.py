@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 from tests.service.wire import eventually, frame, last_cursor, links, performance
 
 from kinecue.model import Model
-from kinecue.protocol import MAX_MESSAGE_BYTES, CloseCode, ToProducer, ToSubscriber, View
+from kinecue.protocol import MAX_MESSAGE_BYTES, MAX_REQUEST_BYTES, CloseCode, ToProducer, ToSubscriber, View
 from kinecue.recipes import METHODS
 from kinecue.recognizer import recognize
 
@@ -136,6 +136,11 @@ def test_a_message_may_come_in_fragments_but_not_be_too_large(on_sqlite, wires):
 def test_a_bad_first_message_is_refused(on_sqlite, wires, greeting):
     for path in ("/v1/events", "/v1/sessions/a/frames", "/v1/sessions/a/watch"):
         assert wires.open(on_sqlite, path, greeting).refusal() == ("bad_request", CloseCode.BAD_REQUEST)
+
+
+def test_a_first_message_is_refused_for_its_size_or_with_the_field_at_fault(on_sqlite, wires):
+    assert wires.subscribe(on_sqlite, padding=" " * MAX_REQUEST_BYTES).refusal() == ("too_large", CloseCode.TOO_LARGE)
+    assert "layout.own.joints" in wires.produce(on_sqlite, layout={"name": "mine", "joints": []}).greeting["message"]
 
 
 @pytest.mark.parametrize("name", ["x" * 129, "a%00b"])

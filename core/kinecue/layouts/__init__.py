@@ -27,7 +27,7 @@ class Layout(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: _Name
-    joints: tuple[_Name, ...] = Field(min_length=1, max_length=MAX_JOINTS)
+    joints: tuple[_Name, ...] = Field(min_length=1, max_length=MAX_JOINTS, fail_fast=True)
     """In the tracker's order. One that is named like a joint of `kinecue.skeleton` stands for it, unless derived."""
     derived: dict[_Name, dict[_Name, _Factor]] = {}
     """Skeleton joints as weighted sums of the tracker's. The weights add up to 1."""

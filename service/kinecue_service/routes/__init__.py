@@ -38,7 +38,7 @@ def needs(*scopes: Scope) -> Any:
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    """A body of up to `limit` bytes. Every other way to read one stops at the size of a message."""
+    """A body of up to `limit` bytes. Every other way to read one stops at MAX_REQUEST_BYTES."""
     request.state.body_limit = limit
     try:
         async with asyncio.timeout(_BODY_S):

@@ -9,7 +9,7 @@ from fastapi import APIRouter, WebSocket
 from pydantic import TypeAdapter, ValidationError
 
 from kinecue.errors import KinecueError, first_problem
-from kinecue.protocol import CloseCode, Hello, SessionName, Subscribe, Watch, Watching
+from kinecue.protocol import MAX_REQUEST_BYTES, CloseCode, Hello, SessionName, Subscribe, Watch, Watching
 from kinecue_service.access import Scope
 from kinecue_service.errors import ServiceError, StoreError, refusal
 from kinecue_service.events import Subscriber
@@ -94,7 +94,10 @@ async def _accepted(websocket: WebSocket, hub: Hub) -> AsyncIterator[Socket]:
 async def _greeting(websocket: WebSocket, socket: Socket, hub: Hub, kind: type[Greeting], scope: Scope) -> Greeting:
     name, seconds = kind.__name__.lower(), hub.settings.hello_s
     try:
-        greeting = kind.model_validate_json(await asyncio.wait_for(socket.receive(), seconds) or b"")
+        text = await asyncio.wait_for(socket.receive(), seconds) or b""
+        if len(text) > MAX_REQUEST_BYTES:
+            raise ServiceError("too_large", f"The first message is over the limit of {MAX_REQUEST_BYTES:,} bytes.")
+        greeting = kind.model_validate_json(text)
     except TimeoutError:
         raise ServiceError("timeout", f"The first message must be {name}, within {seconds:g} s.") from None
     except ValidationError as error:

@@ -36,6 +36,8 @@ class _Database:
         self._thread = ThreadPoolExecutor(1, path.stem)
         self._connection = sqlite3.connect(path, timeout=1, check_same_thread=False)
         self.execute = self._connection.execute
+        self.open_blob = self._connection.blobopen
+        """Unlike a query's values, a blob's are copied without the interpreter's lock."""
         try:
             self._connection.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
@@ -113,12 +115,26 @@ class SqliteStore:
     async def put_blob(
         self, space: str, name: str, meta: bytes, data: bytes | None = None, expected: bytes | None = None
     ) -> bool:
-        query = """INSERT INTO blobs VALUES (?1, ?2, ?3, coalesce(?4, x''))
-            ON CONFLICT DO UPDATE SET meta = ?3, data = coalesce(?4, data)"""
-        return await self._blobs.run(lambda: self._change(expected, query, space, name, meta, data))
+        query = """INSERT INTO blobs VALUES (?1, ?2, ?3, zeroblob(?4))
+            ON CONFLICT DO UPDATE SET meta = ?3, data = iif(?4 IS NULL, data, zeroblob(?4))"""
+
+        def put() -> bool:
+            changed = self._change(expected, query, space, name, meta, None if data is None else len(data))
+            if changed and data:
+                with self._blobs.open_blob("blobs", "data", self._column("rowid", space, name)) as blob:
+                    blob.write(data)
+            return changed
+
+        return await self._blobs.run(put)
 
     async def blob(self, space: str, name: str) -> bytes | None:
-        return await self._blobs.run(lambda: self._column("data", space, name))
+        def get() -> bytes | None:
+            if (row := self._column("rowid", space, name)) is None:
+                return None
+            with self._blobs.open_blob("blobs", "data", row, readonly=True) as blob:
+                return blob.read()
+
+        return await self._blobs.run(get)
 
     async def meta(self, space: str, name: str) -> bytes | None:
         return await self._blobs.run(lambda: self._column("meta", space, name))
@@ -184,11 +200,10 @@ class SqliteStore:
         log.execute("DELETE FROM log WHERE position < ?", (first,))
         log.execute("DELETE FROM epochs WHERE last < ?", (first - 1,))
 
-    def _column(self, column: str, space: str, name: str) -> bytes | None:
-        value: bytes | None = self._blobs.value(f"SELECT {column} FROM blobs WHERE space = ? AND name = ?", space, name)
-        return value
+    def _column(self, column: str, space: str, name: str) -> Any:
+        return self._blobs.value(f"SELECT {column} FROM blobs WHERE space = ? AND name = ?", space, name)
 
-    def _change(self, expected: bytes | None, query: str, space: str, name: str, *values: bytes | None) -> bool:
+    def _change(self, expected: bytes | None, query: str, space: str, name: str, *values: object) -> bool:
         if expected is not None and expected != (self._column("meta", space, name) or b""):
             return False
         return self._blobs.execute(query, (space, name, *values)).rowcount > 0
