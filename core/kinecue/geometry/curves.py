@@ -36,7 +36,8 @@ def along(shapes: Floats, values: Floats) -> Floats:
 
 def angles(cosines: Floats) -> Floats:
     """Geodesic distances from inner products (Eq. 8)."""
-    return np.arccos(cosines.clip(-1, 1))
+    radians: Floats = np.arccos(cosines.clip(-1, 1))
+    return radians
 
 
 class Gallery:

@@ -29,7 +29,8 @@ def class_scores(distances: Floats, labels: Integers, classes: int, settings: El
     np.minimum.at(nearest, labels, distances)
     voters = distances.argsort(kind="stable")[: settings.neighbours]
     if settings.vote == "majority":
-        return _VOTE * (np.bincount(labels[voters], minlength=classes) - nearest / np.pi)
+        votes: Floats = _VOTE * (np.bincount(labels[voters], minlength=classes) - nearest / np.pi)
+        return votes
     weights = np.exp2((nearest[labels[voters]] - distances[voters]) / _HALF_VOTE)
     scores: Floats = _HALF_VOTE * np.log2(np.bincount(labels[voters], weights, classes).clip(1)) - nearest
     return scores

@@ -7,16 +7,17 @@ import numpy as np
 
 from kinecue.arrays import Array, Floats
 from kinecue.geometry.body import Body
-from kinecue.geometry.scatter import centred, scatter_function, unit, unit_root
+from kinecue.geometry.scatter import scatter_function, unit, unit_root
 from kinecue.methods.informative_joints.settings import JointsSettings
 from kinecue.motion import Motion, interpolate
-from kinecue.skeleton import JOINTS
+from kinecue.skeleton import JOINTS, STANDING
 
 POINTS = 33
 
 _BODY = Body()
 _SMOOTHING_S = 0.2
 _DRIFT = 0.1  # Standing still counts as this share of the mean speed.
+_POSTURE = 0.4  # The share of a window's mean that the root descriptor keeps. A covariance keeps none.
 _FIRST, _SECOND = np.triu_indices(len(JOINTS))
 # The block of a pair off the diagonal also stands for its transpose.
 _WEIGHTS = np.where(_FIRST == _SECOND, 1, np.sqrt(2)).astype(np.float32)[:, None, None]
@@ -45,6 +46,8 @@ def descriptors(poses: Floats, settings: JointsSettings) -> Floats:
     """Pairs of joints × clips × values, from clips × POINTS × joints × 3. Every kind of feature weighs the same."""
     if settings.descriptor == "plain":
         poses = poses / np.ptp(poses, axis=(1, 2), keepdims=True).clip(1e-6)
+    else:  # Where a joint is and where its bone points, both against a person at rest.
+        poses = poses - STANDING + _BODY.limbs(poses) - _BODY.limbs(STANDING)
     spans = windows(POINTS - 1, settings.levels, settings.overlap)
     positions, velocities = poses[:, 1:], np.diff(poses, axis=1)
     kinds = []
@@ -74,11 +77,12 @@ def similarity(products: Floats, squares: Floats, other_squares: Floats, setting
 def _blocks(signals: list[Floats], settings: JointsSettings) -> Floats:
     """One covariance of all the signals (each clips × frames × joints × 3), as pairs × clips × values."""
     clips, frames, joints, _ = signals[0].shape
-    parts = [centred(signal.reshape(clips, frames, -1)) for signal in signals]
+    removed = 1 - _POSTURE if settings.descriptor == "root" else 1
+    parts = [(signal - removed * signal.mean(axis=1, keepdims=True)).reshape(clips, frames, -1) for signal in signals]
     if len(parts) > 1:  # Metres and metres per step can only be mixed at the same size.
         parts = [unit(part) for part in parts]
     mixed = np.concatenate([part.reshape(signals[0].shape) for part in parts], axis=3).reshape(clips, frames, -1)
-    matrices = scatter_function(mixed, unit_root) if settings.descriptor == "root" else mixed.mT @ mixed
+    matrices = scatter_function(mixed, unit_root) if settings.descriptor == "root" else mixed.mT @ mixed / frames
     blocks = matrices.reshape(clips, joints, 3 * len(parts), joints, -1)[:, _FIRST, :, _SECOND]
     weighted: Floats = blocks.reshape(len(_FIRST), clips, -1) * _WEIGHTS
     return weighted

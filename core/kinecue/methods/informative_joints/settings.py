@@ -16,7 +16,7 @@ class JointsSettings(Settings):
     spacing: Literal["distance", "time"] = Field("distance", description="What the windows divide into equal parts.")
     overlap: bool = Field(True, description="Add a window across each boundary between two others.")
     descriptor: Literal["root", "plain"] = Field(
-        "root", description="Matrix square roots of unit size, or Cov3DJ's covariances with each axis scaled to [0, 1]."
+        "root", description="Matrix square roots that hold the posture too, or Cov3DJ's covariances on axes of [0, 1]."
     )
     selection: Literal["all", "fixed", "adaptive"] = Field("adaptive", description="How a class's joints are chosen.")
     count: int = Field(12, ge=1, le=len(JOINTS), description="The joints of each class under fixed selection.")

@@ -30,7 +30,9 @@ def train(data: TrainingSet, settings: JointsSettings, progress: Progress) -> Se
     margins, tried = np.full((len(labels), classes), -1.0), np.zeros(len(labels), bool)
     for label in range(classes):
         progress("Learning to judge clips", label / classes)
-        products = sum(values[pair] @ values[pair].T for pair in np.flatnonzero(pairs_of(joints[label])))
+        products = np.zeros((len(labels), len(labels)), np.float32)
+        for pair in np.flatnonzero(pairs_of(joints[label])):
+            products += values[pair] @ values[pair].T
         alike = similarity(products, np.diag(products)[:, None], np.diag(products), settings)
         positive = labels == label
         weights[label], offsets[label] = _svm(alike, positive, settings.penalty)

@@ -66,7 +66,8 @@ class Templates:
         ratios = _ratios(self._blocks, self._scales, covariance, np.arange(len(self._blocks)))
         squares = np.empty(len(self.labels))
         squares[self._members] = np.log(ratios) - _log_determinant(covariance, covariance) / 2
-        return np.sqrt(squares.clip(0), out=squares)
+        np.sqrt(squares.clip(0), out=squares)
+        return squares
 
     def _affine_distances(self, covariance: Floats, chosen: Integers) -> Floats:
         """Scaled to agree with Stein's on matrices that are close."""
