@@ -91,3 +91,16 @@ def test_karcher_mean_costs_less_than_any_of_its_shapes(register):
     mean = karcher_mean(shapes, register)
     assert np.linalg.norm(mean) == pytest.approx(1, abs=1e-5)
     assert cost(mean) < 0.95 * min(map(cost, shapes))
+
+
+def test_karcher_mean_of_one_curve_at_several_speeds_is_that_curve():
+    t = np.linspace(0, 1, 64)
+    shapes = shapes_of(np.array([curve(0, t**power) for power in (0.6, 1, 1.6)]))
+    registered, plain = (angles(Gallery(shapes).cosines(karcher_mean(shapes, flag))).max() for flag in (True, False))
+    assert registered < plain / 2
+
+
+def test_karcher_mean_on_one_great_circle_lies_at_the_mean_angle():
+    turns = np.array([0, 0, 0, 1.5])
+    x, y = karcher_mean(np.stack([np.cos(turns), np.sin(turns)], axis=1)[:, None], register=False)[0]
+    assert np.arctan2(y, x) == pytest.approx(turns.mean(), abs=0.005)

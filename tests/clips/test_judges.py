@@ -8,12 +8,15 @@ from scipy.spatial.transform import Rotation
 from sklearn.svm import SVC
 
 from kinecue.geometry.body import Body
+from kinecue.geometry.softmax import fit_sharpness, softmax
 from kinecue.methods import elastic, ensemble, informative_joints
+from kinecue.methods.elastic.judge import class_scores
 from kinecue.methods.examples import at_most, folds
 from kinecue.methods.informative_joints.descriptor import descriptors, pairs_of, poses_of, windows
 from kinecue.methods.informative_joints.selection import informative_joints as select
+from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
-from kinecue.skeleton import JOINTS
+from kinecue.skeleton import JOINTS, STANDING
 from kinecue.synthetic import Person
 from kinecue.training import training_set
 
@@ -86,6 +89,42 @@ def test_elastic_distance_ignores_speed_position_facing_and_size(alignment, taug
     assert judge.judge(uneven).distance < elastic_judge(taught, registration=False).judge(uneven).distance / 2
 
 
+def test_posture_tells_apart_one_movement_made_in_two_places():
+    def clip(height):
+        poses = np.tile(STANDING, (20, 1, 1))
+        poses[:, 9:12] += np.linspace([0, height, 0], [0, height, -0.3], 20)[:, None]
+        return poses
+
+    def distance(posture):
+        settings = elastic.ElasticSettings(posture=posture)
+        low, high = elastic.shapes.shapes_from(np.array([clip(0), clip(0.6)]), settings).curves
+        return np.linalg.norm(low - high)
+
+    assert distance(0) < 0.01
+    assert distance(0.6) > 0.4
+
+
+def test_two_close_neighbours_outvote_the_nearest_and_two_far_ones_only_by_majority():
+    def winner(distances, **values):
+        return class_scores(np.array(distances), np.array([0, 1, 1]), 2, elastic.ElasticSettings(**values)).argmax()
+
+    close, far = [0.5, 0.51, 0.51], [0.5, 0.7, 0.7]
+    assert [winner(close), winner(close, neighbours=1), winner(far), winner(far, vote="majority")] == [1, 0, 0, 1]
+
+
+def test_a_template_in_a_crowd_is_handicapped_against_a_lonely_one(unseen):
+    data = training_set([*Person(0).examples(["clap"], 6), *Person(0).examples(["kick"], 1)], JOINTS)
+    settings = elastic.ElasticSettings(either_side=False)
+    section = elastic.train_judge(data, settings, quiet)
+    *claps, kick = section.arrays["handicaps"]
+    assert min(claps) > kick == 0
+    even = Section(section.arrays | {"handicaps": np.zeros(7, np.float32)}, section.raw_facts)
+    fair, plain = (
+        elastic.ElasticJudge(kept, settings, data.classes).judge(unseen[0].motion) for kept in (section, even)
+    )
+    assert fair.scores[1] > plain.scores[1]
+
+
 def test_karcher_means_leave_one_template_for_each_class_or_person(taught):
     counts = [
         elastic_judge(taught, templates=kind, either_side=False).describe()["templates"]
@@ -134,6 +173,23 @@ def test_a_lone_class_of_the_upper_body_is_scored_by_its_fit(unseen, taught):
     judge = ensemble_judge(training_set(Person(0).examples(["wave"]), upper), upper)
     scores = {taught.classes[label]: judge.judge(motion).scores[0] for motion, label in unseen}
     assert scores.pop("wave") > 0.7 > max(scores.values())
+
+
+def test_each_view_of_the_ensemble_knows_the_gestures_alone(taught, unseen):
+    body = ensemble.views.body_of(JOINTS)
+    theirs, ours = (
+        ensemble.views.views_of(np.array([ensemble.views.poses_of(motion, body) for motion, _ in examples]), body)
+        for examples in (taught.examples, unseen)
+    )
+    for distances in ensemble.views.Similarity(theirs).distances(ours):
+        assert [taught.examples[row].label for row in distances.argmin(axis=1)] == [label for _, label in unseen]
+
+
+def test_confidence_is_sharper_where_held_out_scores_are_right_more_often():
+    scores, labels = np.tile([0.1, 0], (200, 1)), np.arange(200)
+    for share in (0.7, 0.9):
+        sharpness = fit_sharpness(scores, (labels >= 200 * share).astype(int), usual=15)
+        assert softmax(sharpness * scores[0])[0] == pytest.approx(share, abs=0.03)
 
 
 def test_windows_halve_at_each_level_and_overlap_by_half():
