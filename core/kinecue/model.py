@@ -31,6 +31,8 @@ class Model:
         self.classes = manifest.classes
         if not method.fewest_classes <= len(set(self.classes)) == len(self.classes):
             raise model_file.broken("its classes repeat, or are too few")
+        if not manifest.examples.keys() == set(self.classes) >= {row.label for row in manifest.forecast}:
+            raise model_file.broken("its examples are of other classes")
         self.settings: Settings = method.settings.parse(manifest.settings)
         self.settings.check_classes(self.classes)
         self._sections = Sections(sections)

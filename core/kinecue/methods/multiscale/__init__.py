@@ -1,7 +1,7 @@
 """The default detector: running means and covariances at several time scales, read by a small recurrent network.
 
 Live, a pose goes through `sketch`, `moments`, `network` and `decision`. To train, `footage` and `strangers` supply
-the pieces that `rehearsal` stitches into streams, from which `learning` fits the network.
+the pieces that `variation` varies and `rehearsal` stitches into streams, from which `learning` fits the network.
 """
 
 from kinecue.method import Progress, Trained

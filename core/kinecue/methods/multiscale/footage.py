@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from kinecue.arrays import Floats
+from kinecue.arrays import Array, Floats
 from kinecue.methods.multiscale.sketch import AT_EASE, LEFT_ARM, VELOCITY, mirrored, sketch_all
 from kinecue.motion import Motion, TrainingSet, interpolate
 
@@ -15,6 +16,7 @@ APART = 0.28
 """Two poses differ clearly if a hand, a foot, an elbow, a knee or the chest is this far off, in metres."""
 
 _LONGEST_STRETCH = int(4 * FOOTAGE_RATE)
+_LONGEST_GAP = _LONGEST_SEARCHED = int(15 * FOOTAGE_RATE)
 _MOST_REST_POSES = 400
 
 
@@ -30,6 +32,8 @@ class Take:
     following: "Take | None" = None
     pause: int | None = None
     """The row of a pose away from rest at which a person might stay for any time."""
+    cycle: tuple[int, int] | None = None
+    """The rows between which a movement to and fro comes full circle, so that a person might keep it up."""
     held: bool = False
     """Whether it ends in a pose that is no rest, and so lasts until that is released."""
     original: "Take | None" = None
@@ -43,6 +47,13 @@ class Footage:
     """Stretches of no action, each a few seconds at most."""
     rests: Floats
     """Poses in which people wait."""
+
+    @property
+    def shown(self) -> Array:
+        """Which values of a sketch can be other than 0: not the legs of an upper body, nor the depth of a flat one."""
+        shown: Array = np.abs(self.rests).max(axis=0) > 0
+        shown[VELOCITY] = shown[LEFT_ARM]
+        return shown
 
 
 def landmarks(sketches: Floats) -> Floats:
@@ -87,7 +98,7 @@ def gather(data: TrainingSet, reading: Floats, either_side: frozenset[int]) -> F
         if is_still and take.held:  # A pose alone was shown, so the way into it is made up.
             nearest = rests[distance(rests, take.sketches[0]).argmin()]
             take.sketches = np.concatenate([glide(nearest, take.sketches[0], int(FOOTAGE_RATE * 0.7)), take.sketches])
-        take.pause = _pause(take.sketches)
+        take.pause, take.cycle = _pause(take.sketches), _cycle(take.sketches)
     takes += [
         replace(take, sketches=mirrored(take.sketches), gap=None, following=None, original=take)
         for take in takes
@@ -106,7 +117,7 @@ def _cut(motion: Motion, classes: tuple[str, ...], reading: Floats, takes: list[
         for (start, end), span in zip(edges, motion.spans, strict=True)
     ]
     for (take, following), ((_, end), (start, _)) in zip(pairwise(own), pairwise(edges), strict=True):
-        if start - end <= _LONGEST_STRETCH:
+        if start - end <= _LONGEST_GAP:
             take.gap, take.following = sketches[end:start], following
     takes += own
     for (_, end), (start, _) in pairwise([(0, 0), *edges, (len(rows), 0)]):
@@ -122,3 +133,18 @@ def _pause(sketches: Floats) -> int | None:
     moved = distance(sketches[2 * reach :], sketches[: -2 * reach])
     moved[away[reach:-reach] < 0.8 * away.max()] = np.inf
     return int(moved.argmin()) + reach if moved.min() < 0.06 else None
+
+
+def _cycle(sketches: Floats) -> tuple[int, int] | None:
+    """Two moments alike in pose and velocity, with movement but no return to the first pose between them."""
+    points = landmarks(sketches[:_LONGEST_SEARCHED]).reshape(-1, 27)
+    if len(points) < 16:
+        return None
+    moments = np.hstack([points[2:-2], 2 * (points[4:] - points[:-4])])
+    apart = cdist(moments, moments)
+    first, later = np.indices(apart.shape)
+    travel = np.maximum.accumulate(apart * (later > first), axis=1)
+    returns = np.cumsum(apart[0] < 0.5 * apart[0].max())
+    closure = np.where((travel > APART / 2) & (returns[later] == returns[first]), apart / travel.clip(1e-6), np.inf)
+    start, end = np.unravel_index(closure.argmin(), closure.shape)
+    return (int(start) + 2, int(end) + 2) if closure[start, end] < 0.4 else None

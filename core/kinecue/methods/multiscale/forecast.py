@@ -8,6 +8,7 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.evaluation.triggers import match_triggers
+from kinecue.method import Estimate
 from kinecue.methods.multiscale.detector import Detector
 from kinecue.methods.multiscale.footage import FOOTAGE_RATE, Footage, Take, distance, glide
 from kinecue.methods.multiscale.sketch import RATE, SIZE
@@ -54,7 +55,7 @@ def forecast(detector: Detector, held: list[Take], rests: Floats, classes: tuple
     for take in held:
         label = classes[take.label]
         tried[label] += 1
-        ticks = [detector.estimate(state, fired) for state, fired in _replay(detector, take, rests)]
+        ticks = [estimate for _, estimate in _replay(detector, take, rests)]
         triggers = [(tick, classes[action]) for tick, (*_, action, fired) in enumerate(ticks) if fired]
         span = Span(_MARGIN, len(ticks) - _MARGIN, label)
         claims = match_triggers(np.arange(len(ticks)) / RATE, [span], triggers)
@@ -73,8 +74,8 @@ def forecast(detector: Detector, held: list[Take], rests: Floats, classes: tuple
     ]
 
 
-def _replay(detector: Detector, take: Take, rests: Floats) -> Iterator[tuple[Floats, bool]]:
-    """The state, and whether it fired, at each tick of a take between two spells of rest."""
+def _replay(detector: Detector, take: Take, rests: Floats) -> Iterator[tuple[Floats, Estimate]]:
+    """The state and the estimate at each tick of a take between two spells of rest."""
     first, last = take.sketches[0], take.sketches[-1]
     end = rests[distance(rests, last).argmin()] if take.held else last
     played = take.sketches[:: int(FOOTAGE_RATE / RATE)]

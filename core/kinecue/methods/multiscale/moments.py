@@ -9,14 +9,26 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
-from kinecue.methods.multiscale.sketch import HIPS, LEFT_ARM, LEFT_LEG, RATE, SHOULDERS, SIZE, VELOCITY
+from kinecue.methods.multiscale.sketch import (
+    HEAD,
+    HIPS,
+    LEFT_ARM,
+    LEFT_LEG,
+    LENGTHS,
+    RATE,
+    SHOULDERS,
+    SIZE,
+    TRUNK,
+    VELOCITY,
+)
 
 SCALES_S = (0.12, 0.4, 1.3)
 RATES = (1 - np.exp(-1 / (RATE * np.array(SCALES_S)))).astype(np.float32)
 
-_TIPS = SIZE
-VALUES = SIZE + 12
-"""Where each bone points, the velocity, and the places of the hands and feet."""
+_TIPS, _GAPS = SIZE, SIZE + 12
+VALUES = _GAPS + 5
+"""Where each bone points, the velocity, the places of the hands and feet, and how far the hands are from each other,
+the head and the chest."""
 COMPONENTS = 8
 """Covariances are kept of this many principal components of the values."""
 _PAIRS = COMPONENTS * (COMPONENTS + 1) // 2
@@ -41,9 +53,17 @@ def _measure(sketch: Floats, values: Floats) -> None:
             girdle, upper = (SHOULDERS, LEFT_ARM + 2 * limb) if limb < 2 else (HIPS, LEFT_LEG + 2 * limb - 4)
             tip = (limb % 2 - 0.5) * sketch[3 * girdle + axis] + sketch[3 * upper + axis] + sketch[3 * upper + 3 + axis]
             values[_TIPS + 3 * limb + axis] = 3 * tip
+    for gap in range(_GAPS, VALUES):
+        values[gap] = 0
+    for axis in range(3):
+        left, right, head = values[_TIPS + axis], values[_TIPS + 3 + axis], np.float32(3) * sketch[3 * HEAD + axis]
+        for gap, offset in enumerate((left - right, left - head, right - head, left, right), _GAPS):
+            values[gap] += offset * offset
+    for gap in range(_GAPS, VALUES):
+        values[gap] = 2 * np.sqrt(values[gap])
 
 
-@kernel("void(f4[::1], f4[::1], f4[:, ::1], f4[::1])")
+@kernel()
 def advance(state: Floats, sketch: Floats, basis: Floats, features: Floats) -> None:
     """Take one tick's flat sketch, and fill `features`. `basis` is COMPONENTS × VALUES."""
     _measure(sketch, features)
@@ -69,6 +89,17 @@ def advance(state: Floats, sketch: Floats, basis: Floats, features: Floats) -> N
         for i in range(VALUES, _PER_SCALE):
             out[i] = mean[i] / np.sqrt(np.abs(mean[i]) + np.float32(1e-3))
         quicker = mean
+
+
+@kernel()
+def speed(features: Floats) -> float:
+    """About how fast the quickest of the hands, the feet and the chest moves along one axis, in metres a second."""
+    lags, longest = features[VALUES + _PER_SCALE :], 0.0  # Of the second mean behind the first.
+    for axis in range(3):
+        longest = max(longest, abs(lags[3 * TRUNK + axis]) * LENGTHS[TRUNK])
+    for i in range(_TIPS, _GAPS):
+        longest = max(longest, abs(lags[i]) / 3)
+    return longest / (SCALES_S[1] - SCALES_S[0])
 
 
 @kernel()

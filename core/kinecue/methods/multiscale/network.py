@@ -37,12 +37,18 @@ class Weights(NamedTuple):
     def of(cls, section: Section, classes: int) -> Self:
         dense = section.array("dense", np.float32, FEATURES + 1, None)
         width, memory = dense.shape[1], len(section.array("recurrent", np.float32, None, None))
-        return cls(
-            dense,
-            section.array("gates", np.float32, width + 1, 3 * memory),
-            section.array("recurrent", np.float32, memory, 3 * memory),
-            section.array("readout", np.float32, width + memory + 1, output_count(classes)),
-        )
+        gates = section.array("gates", np.float32, width + 1, 3 * memory)
+        recurrent = section.array("recurrent", np.float32, memory, 3 * memory)
+        readout = section.array("readout", np.float32, width + memory + 1, output_count(classes))
+        return cls(*map(_aligned, (dense, gates, recurrent, readout)))
+
+
+def _aligned(matrix: Floats) -> Floats:
+    """A copy that starts on a cache line, so that no vector load straddles two. numpy aligns to 16 bytes only."""
+    room = np.empty(matrix.nbytes + 64, np.uint8)
+    copy: Floats = np.ndarray(matrix.shape, matrix.dtype, room, -room.ctypes.data % 64)
+    copy[:] = matrix
+    return copy
 
 
 @kernel()
@@ -86,7 +92,7 @@ def _apply(inputs: Floats, matrix: Floats, outputs: Floats) -> None:
             outputs[j] += inputs[i] * matrix[i, j]
 
 
-@kernel("void(f4[::1], f4[::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[:, ::1], f4[::1])")
+@kernel()
 def respond(
     memory: Floats, features: Floats, dense: Floats, gates: Floats, recurrent: Floats, readout: Floats, logits: Floats
 ) -> None:

@@ -60,7 +60,7 @@ _SIZE_SUM, _WEIGHT, _DUE = range(3)
 STATE_SIZE = (_SCALARS + 1) * 3
 
 _FACING_S, _UPRIGHT_S, _BUILD_S, _VELOCITY_S = 1.0, 8.0, 4.0, 0.08
-_FARTHEST = 3.0
+_FARTHEST = _OTHER_BODY = 3.0  # In metres, and as a ratio of sizes.
 
 
 def mirrored(sketches: Floats) -> Floats:
@@ -106,11 +106,10 @@ def _turn(state: Floats, size: float) -> None:
             state[row, axis] = min(max(turned[axis], -_FARTHEST), _FARTHEST)
 
 
-@kernel("i8(f4[::1], f4[:, ::1], f8, f4[:, ::1])")
+@kernel()
 def observe(flat: Floats, pose: Floats, dt: float, reading: Floats) -> int:
     """Sketch a pose into the start of the state `flat`. Returns how many ticks of the clock are now due."""
     state = flat[:STATE_SIZE].reshape(-1, 3)
-    first = state[_SCALARS, _WEIGHT] == 0
     length = usual = 0.0
     for row in range(_LAST):
         x = y = z = np.float32(0)
@@ -121,9 +120,13 @@ def observe(flat: Floats, pose: Floats, dt: float, reading: Floats) -> int:
             state[_LAST + row, axis], state[row, axis] = state[row, axis], value
         if row != VELOCITY and (x != 0 or y != 0):
             length, usual = length + _length(x, y, z), usual + LENGTHS[row]
+    size = length / max(usual, 1e-9)
+    if not 1 / _OTHER_BODY < state[_SCALARS, _SIZE_SUM] / (size * state[_SCALARS, _WEIGHT]) < _OTHER_BODY:
+        flat[3 * _UP : STATE_SIZE] = 0  # Or one wild frame would outweigh the sound ones for many seconds.
+    first = state[_SCALARS, _WEIGHT] == 0
     step = 1 / 30 if first else min(dt, 0.5)
     _find_up(state, step)
-    state[_SCALARS, _SIZE_SUM] += step / _BUILD_S * (length / max(usual, 1e-9) - state[_SCALARS, _SIZE_SUM])
+    state[_SCALARS, _SIZE_SUM] += step / _BUILD_S * (size - state[_SCALARS, _SIZE_SUM])
     state[_SCALARS, _WEIGHT] += step / _BUILD_S * (1 - state[_SCALARS, _WEIGHT])
     for axis in range(3):
         across = state[SHOULDERS, axis] + state[HIPS, axis]
@@ -139,7 +142,7 @@ def observe(flat: Floats, pose: Floats, dt: float, reading: Floats) -> int:
     return ticks
 
 
-@kernel("void(f4[::1], f8, i8, f4[::1])")
+@kernel()
 def at_tick(flat: Floats, dt: float, later_ticks: int, sketch: Floats) -> None:
     """The sketch at a due tick, between the last two frames."""
     ago = (flat[_SCALARS * 3 + _DUE] + later_ticks) / RATE

@@ -33,8 +33,7 @@ _NEAREST_M, _MARGIN = 0.22, 0.9
 def strangers(footage: Footage, count: int, rng: np.random.Generator) -> list[Floats]:
     inventor = _Inventor(footage, rng)
     made = [getattr(inventor, kind)() for kind in rng.choice(list(_SHARES), count, p=list(_SHARES.values()))]
-    shown = np.abs(footage.rests).max(axis=0) > 0  # Not the legs of an upper body, nor the depth of a flat one.
-    shown[VELOCITY] = shown[SHOULDERS]
+    shown = footage.shown
     made = [(sketches * shown).astype(np.float32) for sketches in made]
     outlines = np.array([_outline(take.sketches) for take in footage.takes])
     labels = np.array([take.label for take in footage.takes])

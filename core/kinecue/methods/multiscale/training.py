@@ -21,7 +21,7 @@ from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
 
 _LANES, _TICKS, _STEPS_PER_STREAM = 48, 32, 16
-_RATE = 0.03
+_MEMORY, _RATE = 64, 0.03
 _STRANGERS_PER_STEP, _MOST_STRANGERS = 3, 12000
 _HOLDING_SHARE = 0.5
 
@@ -30,14 +30,13 @@ class _Plan(NamedTuple):
     steps: int
     """A count rather than a time, so that the same seed gives the same model on a slower machine."""
     width: int
-    memory: int
     dropout: float
 
 
 def _plan(examples: int, effort: float) -> _Plan:
     """More examples get more steps, and more steps can fill a larger network."""
-    steps = max(round(effort * float(np.clip(280 * (examples / 36) ** 0.7, 200, 3600))), 2)
-    return _Plan(steps, 128, 64, 0.15) if steps < 600 else _Plan(steps, 256, 80, 0.3)
+    steps = max(round(effort * min(max(10 * examples, 240), 3600)), 2)
+    return _Plan(steps, 128, 0.15) if steps < 600 else _Plan(steps, 256, 0.3)
 
 
 def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress) -> Trained:
@@ -64,9 +63,7 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress) -
 class _Trainer:
     def __init__(self, sample: Rehearsal, classes: int, plan: _Plan, rng: np.random.Generator) -> None:
         self._rng, self._steps, self._step = rng, plan.steps, 0
-        self._optimiser = Optimiser(
-            initial_weights(classes, plan.width, plan.memory, rng), averaged_steps=plan.steps / 25
-        )
+        self._optimiser = Optimiser(initial_weights(classes, plan.width, _MEMORY, rng), averaged_steps=plan.steps / 25)
         sketches, _ = sample.lanes(_LANES, 8 * _TICKS)
         self._basis = np.zeros((moments.COMPONENTS, moments.VALUES), np.float32)
         values = self._features(sketches, self._fresh_moments())[..., : moments.VALUES].reshape(-1, moments.VALUES)
@@ -81,7 +78,7 @@ class _Trainer:
             sketches, targets = rehearsal.lanes(_LANES, _TICKS * min(_STEPS_PER_STREAM, until - self._step))
             states, memory = (
                 self._fresh_moments(),
-                np.zeros((_LANES, len(self._optimiser.weights.recurrent)), np.float32),
+                np.zeros((_LANES, _MEMORY), np.float32),
             )
             for start in range(0, len(sketches), _TICKS):
                 chunk = slice(start, start + _TICKS)
