@@ -40,7 +40,7 @@ def scores(state: Floats, rules: Floats) -> tuple[Floats, Floats]:
     return state[_EVIDENCE + classes : _EVIDENCE + 2 * classes].copy(), _bar(rules[:, 0], rules[:, 1], state[_PROGRESS])
 
 
-@register_jitable
+@register_jitable  # type: ignore[untyped-decorator]
 def _bar(early: Floats, late: Floats, progress: float) -> Floats:
     return early + (late - early) * min(max((progress - _EARLY) / (_LATE - _EARLY), 0.0), 1.0)
 

@@ -87,7 +87,7 @@ def gather(data: TrainingSet, reading: Floats, either_side: frozenset[int]) -> F
     idle: list[Floats] = []
     for motion in data.motions:
         _cut(motion, data.classes, reading, takes, idle)
-    at_ease = AT_EASE * reading.any(axis=1)[:, None] * np.array([1, 1, data.depth], np.float32)
+    at_ease = AT_EASE * np.any(reading, axis=1, keepdims=True) * np.array([1, 1, data.depth], np.float32)
     still = [distance(take.sketches, take.sketches[0]).max() < APART / 2 for take in takes]
     poses = [take.sketches[0] for take, is_still in zip(takes, still, strict=True) if not is_still]
     poses += [stretch[len(stretch) // 2] for stretch in idle]

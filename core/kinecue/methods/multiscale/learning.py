@@ -74,7 +74,7 @@ def gradients(weights: Weights, features: Floats, memory: Floats, targets: Targe
 
 def _errors(logits: Floats, targets: Targets) -> Floats:
     """The gradient at the logits, of cross-entropies for the label, the age and the progress."""
-    label, age, progress = (target.ravel() for target in targets)
+    label, age, progress = targets.label.ravel(), targets.age.ravel(), targets.progress.ravel()
     errors, ticks = logits.T.copy(), np.arange(len(logits))
     for part, truth, weight in ((errors[: -AGES - 1], label, 1), (errors[-AGES - 1 : -1], age, _AGE_WEIGHT)):
         part -= part.max(axis=0)

@@ -119,7 +119,7 @@ def observe(flat: Floats, pose: Floats, dt: float, reading: Floats) -> int:
         for axis, value in enumerate((x, y, z)):
             state[_LAST + row, axis], state[row, axis] = state[row, axis], value
         if row != VELOCITY and (x != 0 or y != 0):
-            length, usual = length + _length(x, y, z), usual + LENGTHS[row]
+            length, usual = length + _length(float(x), float(y), float(z)), usual + LENGTHS[row]
     size = length / max(usual, 1e-9)
     if not 1 / _OTHER_BODY < state[_SCALARS, _SIZE_SUM] / (size * state[_SCALARS, _WEIGHT]) < _OTHER_BODY:
         flat[3 * _UP : STATE_SIZE] = 0  # Or one wild frame would outweigh the sound ones for many seconds.

@@ -48,7 +48,8 @@ def strangers(footage: Footage, count: int, rng: np.random.Generator) -> list[Fl
 def _outline(sketches: Floats) -> Floats:
     """The box that each landmark sweeps: a summary that ignores timing."""
     points = landmarks(sketches[::2]).reshape(-1, 27)
-    return np.concatenate([points.min(axis=0), points.max(axis=0)]) / np.float32(np.sqrt(2))
+    box: Floats = np.concatenate([points.min(axis=0), points.max(axis=0)]) / np.float32(np.sqrt(2))
+    return box
 
 
 def _distances(first: Floats, second: Floats) -> Floats:

@@ -73,8 +73,8 @@ class Variation:
         for noise, level in ((self._sway, chance.uniform(0, 2 * _SWAY)), (self._jitter, 0.012 * chance.random() ** 2)):
             start = chance.randrange(_NOISE_TICKS - len(sketches))
             sketches += np.float32(level) * noise[start : start + len(sketches)]
-        sketches *= self._shown
-        return sketches
+        seen: Floats = sketches * self._shown
+        return seen
 
     def _reshaped(self, take: Take) -> Floats:
         """Drawn towards another take of its class or away from it, and with its moving bones ending up elsewhere."""
