@@ -34,7 +34,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """Fails the test if a script throws, the page's policy is broken, or anything is asked of a second host."""
-    with browser.new_context(viewport={"width": 1000, "height": 700}) as context:
+    with browser.new_context(viewport={"width": 920, "height": 600}) as context:
         context.set_default_timeout(1000 * PATIENCE_S)
         page, faults, hosts = context.new_page(), [], set()
         page.on("pageerror", lambda error: faults.append(error.stack))

@@ -15,10 +15,10 @@ class Performer:
     """Streams to a session from a thread, and stands at rest unless told otherwise."""
 
     def __init__(self, server, session, model=None, speed=2.0, seed=20):
-        self.session = session
+        self.session, self.speed = session, speed
         self.sensor = lambda joints: joints
         """From the person's joints to the frame's bodies, or to None to send nothing."""
-        self._person, self._speed = Person(seed, RATE), speed
+        self._person = Person(seed, RATE)
         self._producer = Client(server.url, server.token).produce(
             session, layout="kinect_v1", model=model, require_server=True
         )
@@ -49,5 +49,5 @@ class Performer:
             bodies = self.sensor(self._poses.popleft() if self._poses else still)
             if bodies is not None:
                 self._producer.send(bodies, frame / RATE)
-            if self._stopping.wait(1 / RATE / self._speed):
+            if self._stopping.wait(1 / RATE / self.speed):
                 return

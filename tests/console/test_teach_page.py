@@ -37,9 +37,12 @@ def test_from_an_empty_server_three_gestures_are_taught_and_then_trigger(page):
             expect(page.get_by_role("button", name=f"{gesture}, take")).to_have_count(3)
         assert len(page.evaluate("pitches")) >= 9 * 3
 
+        performer.speed = 0.3  # Training gives way to everything else, a busy browser included.
         press(page, "Train")
         expect(page.get_by_role("progressbar")).to_be_visible()
-        expect(page.get_by_text("Trained on these takes.")).to_be_visible(timeout=240_000)
+        expect(page.get_by_role("progressbar")).to_be_hidden(timeout=300_000)  # The first ever compiles kernels.
+        expect(page.get_by_text("Trained on these takes.")).to_be_visible()
+        performer.speed = 3
         expect(page.get_by_text("Found 1 of 1")).to_have_count(3)
         expect(page.get_by_text("Nothing has triggered yet.")).to_be_visible()
         later = ["bow", "wave", "kick", "kick", "wave", "bow"]

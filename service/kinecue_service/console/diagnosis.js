@@ -59,7 +59,7 @@ function diagnose(feed) {
   }
   if (hidden) return ["warn", "Some joints are hidden", hidden];
   if (!view.model) return ["idle", "No model yet", "The body is followed, and ready for teaching."];
-  return ["idle", "Watching", "In full view, and no gesture is near."];
+  return ["idle", "Watching", "The body is in full view."];
 }
 
 export function diagnosis(feed, signal) {

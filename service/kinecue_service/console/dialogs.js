@@ -67,6 +67,12 @@ export function tell(text, undo) {
   setTimeout(() => element.remove(), NEWS_S * 1000);
 }
 
+/** Stays until the upload settles, and gives its result. */
+export function meanwhile(text, upload) {
+  const element = toast("busy", "upload", text);
+  return upload.finally(() => element.remove());
+}
+
 /** Stays until it is dismissed. */
 export function complain(text) {
   toast("bad", "alert", text).role = "alert";

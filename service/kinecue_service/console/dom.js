@@ -45,10 +45,13 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-/** Keeps one child for each item. A child whose key stays is told by its `update`, and so keeps the focus. */
-export function sync(parent, items, keyOf, build) {
+/**
+ * Keeps one child for each item, by its `id` or, if it has none, by the item itself.
+ * A child that stays is told by its `update`, and so keeps the focus.
+ */
+export function sync(parent, items, build) {
   const known = new Map([...parent.children].map((child) => [child.key, child]));
-  const wanted = new Map(items.map((item) => [keyOf(item), item]));
+  const wanted = new Map(items.map((item) => [item.id ?? item, item]));
   for (const [key, child] of known) if (!wanted.has(key)) child.remove();
   let next = parent.firstElementChild;
   for (const [key, item] of wanted) {
@@ -59,10 +62,10 @@ export function sync(parent, items, keyOf, build) {
   }
 }
 
-/** Gives a select its options, as pairs of value and text, without closing it if it is open. */
-export function offer(select, options, chosen) {
-  sync(select, options, JSON.stringify, ([value, text]) => h("option", { value }, text));
-  if (select.value !== chosen) select.value = chosen;
+/** Gives a select its options, without closing it if it is open. `textOf` gives the words for a value. */
+export function offer(select, values, chosen, textOf = String) {
+  sync(select, [...new Set(values)], (value) => h("option", { value }, textOf(value)));
+  if (select.value !== String(chosen)) select.value = chosen;
   return select;
 }
 

@@ -67,11 +67,7 @@ export async function editTake(model, example, title, labels, onChange) {
     h("span.kept"),
   ];
   const problem = h("p.problem", { role: "alert" });
-  const label = offer(
-    h("select"),
-    labels.map((each) => [each, className(each)]),
-    example.label,
-  );
+  const label = offer(h("select"), labels, example.label, className);
   const trim = { start: example.start, end: example.end };
   let [now, playing, last] = [trim.start, false, null];
 

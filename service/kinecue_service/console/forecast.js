@@ -3,21 +3,18 @@
 import { h, icon } from "./dom.js";
 import { count } from "./words.js";
 
+export const isWeak = ({ tried, found, false_triggers }) => found < 0.9 * tried || false_triggers > 0.1 * tried;
+
 /** Null if training held back no example of the class. */
 export function outcome({ forecast }, label) {
-  const {
-    tried,
-    found,
-    false_triggers: wrong,
-    confused_with: confused,
-  } = forecast.find((each) => each.label === label) ?? {};
-  if (!tried) return null;
-  const others = Object.entries(confused).map(([label, times]) => `${label} (${times}×)`);
-  const problems = [
+  const test = forecast.find((each) => each.label === label);
+  if (!test?.tried) return null;
+  const others = Object.entries(test.confused_with).map(([other, times]) => `${other} (${times}×)`);
+  const findings = [
+    `Found ${test.found} of ${test.tried}`,
     others.length > 0 && `Confused with ${others.join(", ")}`,
-    wrong > 0 && count(wrong, "false trigger"),
-  ].filter(Boolean);
-  const good = found >= 0.9 * tried && wrong <= 0.1 * tried;
-  const text = [`Found ${found} of ${tried}`, ...problems].join(" · ");
-  return h("span.verdict", { "data-tone": good ? "good" : "warn" }, icon(good ? "check" : "alert"), text);
+    test.false_triggers > 0 && count(test.false_triggers, "false trigger"),
+  ];
+  const [tone, sign] = isWeak(test) ? ["warn", "alert"] : ["good", "check"];
+  return h("span.verdict", { "data-tone": tone }, icon(sign), findings.filter(Boolean).join(" · "));
 }

@@ -105,12 +105,8 @@ function card(lesson, label, record) {
   element.update = () => {
     const examples = lesson.takesOf(label).map((example, index) => ({ ...example, number: index + 1 }));
     const slots = Array.from({ length: label === NONE ? 0 : ENOUGH }, (_, id) => ({ id })).slice(examples.length);
-    sync(
-      takes,
-      [...examples, ...slots],
-      ({ id }) => id,
-      ({ number }) => (number ? takeButton(lesson) : h("li.slot", { ariaHidden: true })),
-    );
+    const build = ({ number }) => (number ? takeButton(lesson) : h("li.slot", { ariaHidden: true }));
+    sync(takes, [...examples, ...slots], build);
     const tested = lesson.job && lesson.details && outcome(lesson.details.description, label);
     fill(verdict, tested && [h("span.muted", "Held-back test"), tested]);
     setText(summary, advice(label, examples.length));
@@ -128,7 +124,7 @@ export function gestures(lesson, record) {
   );
 
   function draw() {
-    sync(list, lesson.labels, String, (label) => card(lesson, label, record));
+    sync(list, lesson.labels, (label) => card(lesson, label, record));
     guide.hidden = lesson.labels.length > 1;
   }
 

@@ -51,9 +51,8 @@ function modelPicker(session, signal) {
   let names = [];
 
   function draw() {
-    const status = server.status(session);
-    const known = new Set([...names, status?.model].filter(Boolean));
-    offer(select, [["", "No model"], ...[...known].map((name) => [name, name])], status?.model ?? "");
+    const model = server.status(session)?.model ?? "";
+    offer(select, ["", ...names, model], model, (name) => name || "No model");
   }
 
   const load = async () => {
@@ -101,12 +100,8 @@ export function livePage(name, signal) {
       );
     }
     const unlisted = chosen && !server.status(chosen) ? [{ session: chosen }] : [];
-    sync(
-      list,
-      [...server.sessions, ...unlisted],
-      ({ session }) => session,
-      ({ session }) => sessionRow(session, chosen),
-    );
+    const rows = [...server.sessions, ...unlisted].map((status) => ({ id: status.session, ...status }));
+    sync(list, rows, ({ id }) => sessionRow(id, chosen));
   });
   return page;
 }

@@ -1,6 +1,6 @@
 // The Models page: upload, inspect, adjust, download and delete.
 
-import { askModelName, attempt, confirm, tell } from "./dialogs.js";
+import { askModelName, attempt, confirm, meanwhile, tell } from "./dialogs.js";
 import { empty, fill, follow, h, icon, iconButton } from "./dom.js";
 import { dropZone, pickFiles, saveFile } from "./files.js";
 import { outcome } from "./forecast.js";
@@ -32,7 +32,7 @@ async function upload([file], load) {
     danger: true,
   };
   if (taken && !(await confirm(question))) return;
-  await server.client.uploadModel(name, file);
+  await meanwhile(`Uploading “${name}”…`, server.client.uploadModel(name, file));
   tell(`Uploaded “${name}”.`);
   if (location.hash === link("models", name)) await load();
   else location.hash = link("models", name);

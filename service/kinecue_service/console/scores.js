@@ -20,6 +20,13 @@ function meter(name) {
   return row;
 }
 
+/** Of many classes, the likeliest must be in sight, unless the user is looking through them. */
+function reveal(list, row) {
+  if (!row || list.matches(":hover, :focus")) return;
+  const below = row.offsetTop - list.scrollTop;
+  if (below < 0 || below + row.offsetHeight > list.clientHeight) list.scrollTop = row.offsetTop - list.clientHeight / 2;
+}
+
 export function scores(feed, signal) {
   const list = h("ul.meters", { tabIndex: 0, ariaLabel: "Scores" });
   const progress = meter("Progress");
@@ -28,29 +35,22 @@ export function scores(feed, signal) {
   const legend = h("span.legend", h("span.mark"), "threshold");
   const nothing = h("p.muted", "Scores show here once the session has a model and sends frames.");
   const footer = h("ul.meters.progress", progress);
+  let shown;
 
   follow(feed, "view", signal, () => {
     const { view, body } = feed;
-    const rows = (view?.classes ?? []).map((name, index) => {
-      return {
-        name,
-        score: body?.scores[index] ?? null,
-        threshold: body?.thresholds[index],
-        active: body?.action === name,
-      };
-    });
-    sync(
-      list,
-      rows,
-      ({ name }) => name,
-      ({ name }) => meter(name),
-    );
+    const rows = (view?.classes ?? []).map((id, index) => ({
+      id,
+      score: body?.scores[index] ?? null,
+      threshold: body?.thresholds[index],
+      active: body?.action === id,
+    }));
+    const ids = (view?.bodies ?? []).map(({ id }) => id);
+    sync(list, rows, ({ id }) => meter(id));
+    if (body?.label !== shown) reveal(list, list.children[rows.findIndex(({ id }) => id === body?.label)]);
+    shown = body?.label;
     progress.update({ score: body?.progress ?? null, active: false });
-    offer(
-      bodies,
-      (view?.bodies ?? []).map(({ id }) => [id, id]),
-      body?.id,
-    );
+    offer(bodies, ids, body?.id);
     picker.hidden = bodies.length < 2;
     list.hidden = legend.hidden = footer.hidden = !rows.length;
     nothing.hidden = rows.length > 0;

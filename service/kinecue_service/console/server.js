@@ -7,7 +7,7 @@ const TOKEN = "kinecue-token";
 const POLL_S = 1;
 const PATIENCE_MS = 5000;
 
-/** Tells `access` when the scopes change, `sessions` once a second, and `back` when it answers again after an outage. */
+/** Tells `access` when the scopes change, `sessions` once a second, and `back` when an outage is over. */
 class Server extends EventTarget {
   client = new Client({ token: this.token });
   /** Null until the server has first answered. Empty while it wants a token. */

@@ -17,13 +17,15 @@ function eased(camera, wanted, dt) {
 }
 
 /** Filled once the action has triggered, and hollow while the label is only a guess. */
-function drawLabel(pen, [x, y, metre], { id, action, label, progress }, named) {
+function drawLabel(pen, project, { id, pose, action, label, progress }, named) {
   const text = [named && id, action ?? (label && `${label}?`)].filter(Boolean).join(" · ");
   if (!text) return;
   pen.font = font(15);
   const shown = shortened(pen, text, 220);
   const width = pen.measureText(shown).width + 28;
-  const [left, top] = [x - width / 2, Math.max(y - 0.17 * metre - 40, 8)];
+  const [x, , metre] = project(pose[HEAD]);
+  const highest = Math.min(...pose.map((joint) => project(joint)[1]));
+  const [left, top] = [x - width / 2, Math.max(highest - 0.14 * metre - 40, 0)];
   pen.beginPath();
   pen.roundRect(left, top, width, 30, 15);
   pen.fillStyle = action ? INK.active : "#263544";
@@ -50,14 +52,11 @@ export function stage(feed, signal, { labels = true } = {}) {
     drawFloor(pen, project, camera ?? NOBODY);
     const recent = feed.since(drawn - TRAIL_S).flatMap((view) => view.bodies);
     for (const body of bodies.sort((a, b) => b.pose[0][2] - a.pose[0][2])) {
-      drawTrails(
-        pen,
-        project,
-        recent.filter(({ id, pose }) => id === body.id && pose).map(({ pose }) => pose),
-      );
+      const trail = recent.filter(({ id, pose }) => id === body.id && pose).map(({ pose }) => pose);
+      drawTrails(pen, project, trail);
       drawFigure(pen, project, body.pose, labels && body.action ? INK.active : INK.figure, body.unseen);
     }
-    if (labels) for (const body of bodies) drawLabel(pen, project(body.pose[HEAD]), body, bodies.length > 1);
+    if (labels) for (const body of bodies) drawLabel(pen, project, body, bodies.length > 1);
   }
 
   const resizes = new ResizeObserver(draw);

@@ -22,14 +22,7 @@ let lastModel = null;
 
 function option(label, key, values, unit) {
   const select = h("select", { onchange: () => (recording[key] = Number(select.value)) });
-  return field(
-    label,
-    offer(
-      select,
-      values.map((value) => [String(value), unit(value)]),
-      String(recording[key]),
-    ),
-  );
+  return field(label, offer(select, values, recording[key], unit));
 }
 
 /** The session in view. Its `feed` is null while there is none. */
@@ -70,12 +63,8 @@ function studio(lesson, signal) {
   function draw() {
     if (!self.feed && server.choose()) return watch(server.choose());
     const status = server.status(self.feed?.session);
-    const names = new Set([...server.sessions.map(({ session }) => session), self.feed?.session].filter(Boolean));
-    offer(
-      select,
-      [...names].map((name) => [name, name]),
-      self.feed?.session,
-    );
+    const names = [...server.sessions.map(({ session }) => session), self.feed?.session].filter(Boolean);
+    offer(select, names, self.feed?.session);
     options.hidden = !self.feed;
     fired.hidden = status?.model !== lesson.model;
     use.hidden = !(lesson.details && status?.connected && fired.hidden);
@@ -112,14 +101,7 @@ function heading(lesson, names) {
     "header.heading",
     h(
       "div.tools",
-      field(
-        "Model",
-        offer(
-          select,
-          [...new Set([...names, model])].map((name) => [name, name]),
-          model,
-        ),
-      ),
+      field("Model", offer(select, [...names, model], model)),
       h("button", { onclick: create }, icon("plus"), "New"),
     ),
     h(

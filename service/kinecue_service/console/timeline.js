@@ -25,7 +25,7 @@ export function timeline(feed, signal) {
       const best = Math.max(0, ...(bodies.find((body) => body.id === id)?.scores ?? []));
       return [at(t), CURVE_BOTTOM - best * (CURVE_BOTTOM - CURVE_TOP)];
     });
-    trace(pen, [[curve[0]?.[0] ?? 0, CURVE_BOTTOM], ...curve, [at(now), CURVE_BOTTOM]]);
+    trace(pen, [[curve[0]?.[0] ?? at(now), CURVE_BOTTOM], ...curve, [at(now), CURVE_BOTTOM]]);
     Object.assign(pen, { fillStyle: `${INK.active}1f`, strokeStyle: `${INK.active}99`, lineWidth: 1.25 });
     pen.fill();
     pen.stroke();

@@ -2,19 +2,23 @@
 
 import { confirm } from "./dialogs.js";
 import { field, fill, h, icon, offer, pause, setText } from "./dom.js";
+import { isWeak } from "./forecast.js";
 import { server } from "./server.js";
 import { count } from "./words.js";
 
 const FOLLOW_S = 0.3;
+const BODIES = { whole: "Whole body", upper: "Upper body" };
 
 function news({ job, details, taught, examples }) {
   const kept = details ? " The earlier model is still serving." : "";
   if (job?.state === "failed") return ["bad", `Training failed. ${job.error}${kept}`];
   if (job?.state === "cancelled") return ["idle", `Training was cancelled.${kept}`];
-  if (job?.state === "done" && details)
-    return job.outdated
-      ? ["warn", "The takes have changed since the last training."]
-      : ["good", "Trained on these takes."];
+  if (job?.state === "done" && details) {
+    if (job.outdated) return ["warn", "The takes have changed since the last training."];
+    const weak = details.description.forecast.filter(isWeak).length;
+    if (weak) return ["warn", `Trained, but ${count(weak, "gesture")} may need more takes.`];
+    return ["good", "Trained on these takes."];
+  }
   if (!taught.length) return ["idle", "Nothing to learn yet."];
   return ["idle", `Ready to learn ${count(taught.length, "gesture")} from ${count(examples.length, "take")}.`];
 }
@@ -64,14 +68,7 @@ export function training(lesson, signal, onDone) {
     setText(button, training ? "Cancel" : "Train");
     Object.assign(button, { className: training ? "" : "primary", disabled: !training && !lesson.taught.length });
     Object.assign(bar, { hidden: !training, value: job?.progress ?? 0 });
-    offer(
-      body,
-      [
-        ["whole", "Whole body"],
-        ["upper", "Upper body"],
-      ],
-      lesson.body,
-    ).disabled = training;
+    offer(body, Object.keys(BODIES), lesson.body, (value) => BODIES[value]).disabled = training;
     if (training && !following) followJob();
   });
   return h(

@@ -74,7 +74,7 @@ export function triggers(feed, signal, onExample = () => {}) {
     const aimed = correction.matches(":hover, :has(:focus-visible)") && target !== MISSED && target;
     target = picked ?? (aimed || feed.actions[0]);
     if (target && !(target === MISSED ? teaches() : correctable(target))) target = picked = null;
-    sync(rows, feed.actions, ({ id }) => id, row);
+    sync(rows, feed.actions, row);
     nothing.hidden = feed.actions.length > 0;
     missed.hidden = !teaches();
     missed.ariaPressed = target === MISSED;
@@ -88,7 +88,7 @@ export function triggers(feed, signal, onExample = () => {}) {
         ? `Save the last ${MISSED_S} seconds as an example of:`
         : `Not “${target.label}”? Save it as an example of:`,
     );
-    sync(choices, labels, String, chip);
+    sync(choices, labels, chip);
   }
 
   follow(feed, "actions", signal, draw);

@@ -42,11 +42,7 @@ export function classSensitivity({ method, settings }, adjust) {
       ariaLabel: `Sensitivity of ${label}`,
       onchange: () => adjust({ [key]: select.value }),
     });
-    return offer(
-      select,
-      [...LEVELS].map(([value, [title]]) => [value, title]),
-      settings[key] ?? settings.sensitivity,
-    );
+    return offer(select, LEVELS.keys(), settings[key] ?? settings.sensitivity, (level) => LEVELS.get(level)[0]);
   };
   return method === "multiscale" ? ["Sensitivity", cell] : null;
 }

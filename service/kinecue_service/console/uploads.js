@@ -1,6 +1,6 @@
 // Adding recordings as examples, and asking for what a file does not say about itself.
 
-import { ask, complain, tell } from "./dialogs.js";
+import { ask, complain, meanwhile, tell } from "./dialogs.js";
 import { server } from "./server.js";
 import { count } from "./words.js";
 
@@ -12,31 +12,28 @@ const OPTIONS = {
   "--length-unit": "Length unit",
 };
 
+/** Resolves to whether the user has put the missing option into `query`. */
+async function askFor(option, text, query) {
+  const key = option.slice(2).replace("-", "_");
+  const value = await ask({ title: "About this file", text, label: OPTIONS[option], value: query[key], action: "Add" });
+  if (value) query[key] = value;
+  return Boolean(value);
+}
+
 /** An answer holds for the rest of the files too. Without `label`, the files must have labels of their own. */
 export async function addFiles(model, files, label) {
-  const query = label ? { label } : {};
-  let added = 0;
-  for (let index = 0; index < files.length; index++) {
-    const file = files[index];
+  const [query, waiting, added] = [label ? { label } : {}, [...files], []];
+  while (waiting.length) {
+    const body = waiting.shift();
+    const upload = server.examples("POST", model, "/files", { body, query: { ...query, name: body.name } });
     try {
-      added += (await server.examples("POST", model, "/files", { body: file, query: { ...query, name: file.name } }))
-        .length;
+      added.push(...(await meanwhile(`Adding file ${files.length - waiting.length} of ${files.length}…`, upload)));
     } catch ({ message }) {
       const option = Object.keys(OPTIONS).find((flag) => message.includes(flag));
-      const key = option?.slice(2).replace("-", "_");
-      const value =
-        option &&
-        (await ask({
-          title: "About this file",
-          text: message,
-          label: OPTIONS[option],
-          value: query[key],
-          action: "Add",
-        }));
-      if (value) [query[key], index] = [value, index - 1];
-      else if (option) break;
-      else complain(message.includes(file.name) ? message : `${file.name}: ${message}`);
+      if (!option) complain(message.includes(body.name) ? message : `${body.name}: ${message}`);
+      else if (await askFor(option, message, query)) waiting.unshift(body);
+      else break;
     }
   }
-  if (added) tell(`Added ${count(added, "example")}.`);
+  if (added.length) tell(`Added ${count(added.length, "example")}.`);
 }
