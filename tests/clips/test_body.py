@@ -8,7 +8,7 @@ import pytest
 from kinecue.geometry.body import Body
 from kinecue.geometry.scatter import centred, scatter_function, unit_root
 from kinecue.methods.informative_joints import JointsSettings
-from kinecue.methods.informative_joints.descriptor import poses_of
+from kinecue.methods.informative_joints.descriptor import POINTS, descriptors, poses_of
 from kinecue.motion import Motion
 from kinecue.skeleton import JOINTS, STANDING
 
@@ -19,6 +19,12 @@ HAND, KNEE = JOINTS.index("right_hand"), JOINTS.index("left_knee")
 @pytest.fixture
 def wave(taught):
     return next(motion for motion, label in taught.examples if taught.classes[label] == "wave")
+
+
+def test_mirror_image_raises_the_other_hand():
+    right, left = STANDING.copy(), STANDING.copy()
+    right[HAND, 1] = left[JOINTS.index("left_hand"), 1] = 1
+    np.testing.assert_array_equal(BODY.mirrored(right), left)
 
 
 def test_smoothing_averages_out_jitter():
@@ -51,6 +57,15 @@ def test_spacing_by_distance_hardly_notices_a_wait_before_the_action(wave):
         for settings in (JointsSettings(), JointsSettings(spacing="time"))
     )
     assert by_distance < by_time / 4
+
+
+@pytest.mark.parametrize(("features", "differs"), [("position", False), ("crossed", True)])
+def test_only_position_with_velocity_tells_a_circle_from_its_reverse(features, differs):
+    turn = np.linspace(0, 2 * np.pi, POINTS)
+    poses = np.tile(STANDING, (POINTS, 1, 1))
+    poses[:, HAND, :2] += 0.2 * np.c_[np.cos(turn), np.sin(turn)]
+    values = descriptors(np.array([poses, poses[::-1]]), JointsSettings(features=features, levels=1))
+    assert (np.linalg.norm(values[:, 0] - values[:, 1]) > 0.1) == differs
 
 
 def test_scatter_function_takes_the_root_of_the_covariance_by_way_of_the_smaller_matrix():

@@ -6,7 +6,7 @@ import warnings
 import numpy as np
 import pytest
 
-from kinecue.geometry.curves import Gallery, angles, karcher_mean, shapes_of
+from kinecue.geometry.curves import Gallery, along, angles, karcher_mean, shapes_of
 
 STEPS = [(1, 0), (0, 1), (1, 1), (1, 2), (2, 1), (1, 3), (3, 1), (2, 3), (3, 2)]
 
@@ -64,6 +64,12 @@ def test_distance_ignores_speed_position_and_size(seed):
     warped = 3 * curve(seed, t + 0.15 * np.sin(np.pi * t)) + 5
     assert distance(curve(seed, t), warped) < 0.12
     assert distance(curve(seed, t), curve(seed + 1, t)) > 0.7
+
+
+def test_values_along_a_curve_ignore_speed_too():
+    t = np.linspace(0, 1, 100)
+    even, uneven = (along(shapes_of(points), points) for points in (curve(0, t), curve(0, t**2)))
+    np.testing.assert_allclose(even.T @ even, uneven.T @ uneven, atol=0.01)
 
 
 def test_distance_is_symmetric():

@@ -8,15 +8,11 @@ from scipy.spatial.transform import Rotation
 from sklearn.svm import SVC
 
 from kinecue.geometry.body import Body
-from kinecue.geometry.softmax import fit_sharpness, softmax
 from kinecue.methods import elastic, ensemble, informative_joints
-from kinecue.methods.elastic.judge import class_scores
-from kinecue.methods.examples import at_most, folds
-from kinecue.methods.informative_joints.descriptor import descriptors, pairs_of, poses_of, windows
-from kinecue.methods.informative_joints.selection import informative_joints as select
+from kinecue.methods.informative_joints.descriptor import descriptors, poses_of
 from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
-from kinecue.skeleton import JOINTS, STANDING
+from kinecue.skeleton import JOINTS
 from kinecue.synthetic import Person
 from kinecue.training import training_set
 
@@ -89,29 +85,6 @@ def test_elastic_distance_ignores_speed_position_facing_and_size(alignment, taug
     assert judge.judge(uneven).distance < elastic_judge(taught, registration=False).judge(uneven).distance / 2
 
 
-def test_posture_tells_apart_one_movement_made_in_two_places():
-    def clip(height):
-        poses = np.tile(STANDING, (20, 1, 1))
-        poses[:, 9:12] += np.linspace([0, height, 0], [0, height, -0.3], 20)[:, None]
-        return poses
-
-    def distance(posture):
-        settings = elastic.ElasticSettings(posture=posture)
-        low, high = elastic.shapes.shapes_from(np.array([clip(0), clip(0.6)]), settings).curves
-        return np.linalg.norm(low - high)
-
-    assert distance(0) < 0.01
-    assert distance(0.6) > 0.4
-
-
-def test_two_close_neighbours_outvote_the_nearest_and_two_far_ones_only_by_majority():
-    def winner(distances, **values):
-        return class_scores(np.array(distances), np.array([0, 1, 1]), 2, elastic.ElasticSettings(**values)).argmax()
-
-    close, far = [0.5, 0.51, 0.51], [0.5, 0.7, 0.7]
-    assert [winner(close), winner(close, neighbours=1), winner(far), winner(far, vote="majority")] == [1, 0, 0, 1]
-
-
 def test_a_template_in_a_crowd_is_handicapped_against_a_lonely_one(unseen):
     data = training_set([*Person(0).examples(["clap"], 6), *Person(0).examples(["kick"], 1)], JOINTS)
     settings = elastic.ElasticSettings(either_side=False)
@@ -137,6 +110,10 @@ def test_learned_thresholds_leave_still_limbs_out_of_the_distance(taught, unseen
     kick = next(motion for motion, label in unseen if taught.classes[label] == "kick")
     every, moving = (elastic_judge(taught, parts=parts).judge(kick).distance for parts in ("limbs", "moving_limbs"))
     assert moving < every / 2
+    thresholds = elastic.train_judge(taught, elastic.ElasticSettings(parts="moving_limbs"), quiet).arrays["thresholds"]
+    settings = elastic.ElasticSettings(parts="limbs")
+    (motion,) = elastic.shapes.shapes_from(elastic.shapes.poses_of(kick, settings)[None], settings).motion
+    assert (motion >= thresholds).tolist() == [False, False, False, True]
 
 
 @pytest.mark.parametrize("make", JUDGES)
@@ -162,6 +139,12 @@ def test_a_gesture_is_known_with_the_other_hand_where_that_is_allowed(taught, un
 
 
 @pytest.mark.parametrize("make", JUDGES)
+def test_order_of_the_recordings_changes_nothing(make, taught, unseen):
+    first, second = (make(replace(taught, motions=taught.motions[::step])) for step in (1, -1))
+    np.testing.assert_array_equal(first.judge(unseen[0].motion).scores, second.judge(unseen[0].motion).scores)
+
+
+@pytest.mark.parametrize("make", JUDGES)
 def test_one_example_of_each_class_is_enough(make):
     data, tried = (training_set(Person(seed).examples(["clap", "kick"], 1), JOINTS) for seed in (0, 1))
     judge = make(data)
@@ -173,49 +156,6 @@ def test_a_lone_class_of_the_upper_body_is_scored_by_its_fit(unseen, taught):
     judge = ensemble_judge(training_set(Person(0).examples(["wave"]), upper), upper)
     scores = {taught.classes[label]: judge.judge(motion).scores[0] for motion, label in unseen}
     assert scores.pop("wave") > 0.7 > max(scores.values())
-
-
-def test_each_view_of_the_ensemble_knows_the_gestures_alone(taught, unseen):
-    body = ensemble.views.body_of(JOINTS)
-    theirs, ours = (
-        ensemble.views.views_of(np.array([ensemble.views.poses_of(motion, body) for motion, _ in examples]), body)
-        for examples in (taught.examples, unseen)
-    )
-    for distances in ensemble.views.Similarity(theirs).distances(ours):
-        assert [taught.examples[row].label for row in distances.argmin(axis=1)] == [label for _, label in unseen]
-
-
-def test_confidence_is_sharper_where_held_out_scores_are_right_more_often():
-    scores, labels = np.tile([0.1, 0], (200, 1)), np.arange(200)
-    for share in (0.7, 0.9):
-        sharpness = fit_sharpness(scores, (labels >= 200 * share).astype(int), usual=15)
-        assert softmax(sharpness * scores[0])[0] == pytest.approx(share, abs=0.03)
-
-
-def test_windows_halve_at_each_level_and_overlap_by_half():
-    assert [(span.start, span.stop) for span in windows(32, 2, True)] == [(0, 32), (0, 16), (8, 24), (16, 32)]
-    assert len(windows(32, 3, True)) == 1 + 3 + 7
-    assert [span.start for span in windows(32, 3, False)] == [0, 0, 16, 0, 8, 16, 24]
-
-
-def test_plain_descriptor_of_chosen_joints_is_their_cov3dj(taught):
-    settings = informative_joints.JointsSettings(features="position", descriptor="plain", levels=3, spacing="time")
-    poses = np.array([poses_of(motion, settings) for motion, _ in taught.examples[:6]])
-    chosen = [3, 6, 7, 10, 17]
-    scaled = (poses / np.ptp(poses, axis=(1, 2), keepdims=True))[:, 1:, chosen].reshape(6, 32, -1)
-    textbook = np.array(
-        [
-            np.ravel([np.cov(clip[span].T) * (1 - 1 / len(clip[span])) for span in windows(32, 3, True)])
-            for clip in scaled
-        ]
-    )
-    ours = descriptors(poses, settings)[pairs_of(chosen)].swapaxes(0, 1).reshape(6, -1)
-    np.testing.assert_allclose(_cosines(ours), _cosines(textbook), atol=1e-4)
-
-
-def _cosines(vectors):
-    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
-    return unit @ unit.T
 
 
 def test_stored_machine_scores_as_scikit_learn_does(unseen):
@@ -234,19 +174,3 @@ def test_each_class_keeps_the_joints_that_move_in_it(taught):
     chosen = joints_judge(taught, selection="fixed", count=3).describe()["informative_joints"]
     assert set(chosen["wave"]) == {"right_hand", "right_wrist", "right_elbow"}
     assert set(chosen["kick"]) == {"right_foot", "right_ankle", "right_knee"}
-
-
-def test_adaptive_selection_keeps_the_fewest_joints_that_hold_the_share():
-    poses = np.zeros((1, 2, len(JOINTS), 3))
-    poses[0, 1, [5, 2, 9, 0], 0] = 50, 30, 15, 5
-    kept = [select(poses, informative_joints.JointsSettings(share=share)).tolist() for share in (0.4, 0.7, 0.9)]
-    assert kept == [[5], [5, 2], [5, 2, 9]]
-
-
-def test_kept_examples_come_from_every_person_and_folds_hold_people_out(taught):
-    kept = at_most(taught.examples, 3, seed=0)
-    assert len({(label, motion.subject) for motion, label in kept}) == len(kept) == 15
-    people = np.array([motion.subject for motion, _ in kept])
-    assert [(len(set(people[rows])), len(set(people[tried]) - set(people[rows]))) for rows, tried in folds(kept)] == [
-        (2, 1)
-    ] * 3

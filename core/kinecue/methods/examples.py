@@ -15,7 +15,11 @@ _FOLDS = 5
 
 
 def at_most(examples: Sequence[Example], per_class: int, seed: int) -> list[Example]:
-    """Up to `per_class` examples of each class, in their own order, drawn from each person in turn."""
+    """Up to `per_class` examples of each class, drawn from each person in turn.
+
+    They are sorted by their content, so that no judge depends on the names or the order of the files.
+    """
+    examples = sorted(examples, key=lambda one: (one.label, one.motion.subject or "", one.motion.poses[0].tolist()))
     turns: Counter[tuple[int, str | None]] = Counter()
     queues = defaultdict(list)
     for draw, index in enumerate(np.random.default_rng(seed).permutation(len(examples)).tolist()):

@@ -78,7 +78,7 @@ class Similarity:
             for gallery, shapes in zip(self._galleries, clips.shapes, strict=True)
         ]
         straight = [
-            (ours**2).sum(axis=1, keepdims=True) + squares - 2 * ours @ theirs.T
+            (ours**2).sum(axis=1, keepdims=True) + squares - 2 * _products(ours, theirs)
             for (theirs, squares), ours in zip(self._vectors, clips.vectors, strict=True)
         ]
         distances: Floats = np.array(warped + straight).clip(0) / np.reshape(_SHAPE_SCALES + _VECTOR_SCALES, (-1, 1, 1))
@@ -88,6 +88,12 @@ class Similarity:
         """Clips × examples, from 0 to 1."""
         similarity: Floats = np.exp(-self.distances(clips)).mean(axis=0)
         return similarity
+
+
+def _products(ours: Floats, theirs: Floats) -> Floats:
+    """For one clip and its mirror image, a matrix product would spend half of its time on copying `theirs`."""
+    products: Floats = ours @ theirs.T if len(ours) > 2 else np.vecdot(theirs[:, None], ours).T
+    return products
 
 
 def _flat(clips: Floats) -> Floats:
