@@ -44,7 +44,7 @@ def _landmarker(pose_model: Path, people: int) -> vision.PoseLandmarker:
         return vision.PoseLandmarker.create_from_options(
             vision.PoseLandmarkerOptions(model, vision.RunningMode.VIDEO, num_poses=people)
         )
-    except (ValueError, RuntimeError) as error:
+    except (ValueError, RuntimeError, FileNotFoundError) as error:  # The last is for a part that the model lacks.
         raise SensorError(f"MediaPipe cannot use {pose_model} ({error}). {advice}") from None
     except OSError as error:
         raise SensorError(f"MediaPipe cannot start ({error}). On Linux, install libegl1 and libgles2.") from None
