@@ -10,7 +10,7 @@ import pytest
 from tests.servers import Redis
 from tests.support import program
 
-from kinecue_service.errors import StartError
+from kinecue_service.errors import StartError, StoreError
 from kinecue_service.settings import Settings
 from kinecue_service.store import PAGE, Commit, Cursor, Outcome
 from kinecue_service.store.redis import RedisStore
@@ -81,6 +81,14 @@ def test_a_commit_that_is_sent_again_is_written_once(store):
     assert store.read(start).entries[0] == (1, "hall/é", 1.5, b"a")
     assert store.state("hall/é") == second.record.state
     assert store.head() == (Cursor(start.epoch, 3), {"hall/é": b"[2]"})
+
+
+@pytest.mark.parametrize("store", ["sqlite"], indirect=True)
+def test_a_commit_that_fails_halfway_leaves_nothing(store):
+    start, _ = store.head()
+    with pytest.raises(StoreError):
+        store.write(following(store.claim("s"), b"a", object()))
+    assert (store.log(start), store.state("s")) == ([], b"")
 
 
 def test_a_claim_keeps_the_state_and_fences_off_the_earlier_one(store):
