@@ -14,6 +14,7 @@ from tests.support import program
 import kinecue
 from kinecue.recognizer import recognize
 from kinecue.synthetic import Person
+from kinecue_service.teaching.schema import MAX_JOBS
 
 
 @pytest.fixture
@@ -42,11 +43,14 @@ def test_the_exported_examples_train_the_same_detector_as_the_job(lesson, tmp_pa
     lesson.add_file(npz(Person(1).perform(["wave", "kick"] * 2))).raise_for_status()
     lesson.add("bow", "../bow")
     lesson.add("walk", "none")
-    lesson.call("PATCH", f"/{lesson.examples()[0]['id']}", json={"end": 2.5}).raise_for_status()
+    lesson.call("PATCH", f"/{lesson.examples()[0]['id']}", json={"start": 1.5, "end": 2.5}).raise_for_status()
     assert lesson.train()["state"] == "done"
     with zipfile.ZipFile(io.BytesIO(lesson.call("GET", "/archive").content)) as archive:
         assert {name.partition("/")[0] for name in archive.namelist()} == {"bow", "kick", "none", "wave"}
         archive.extractall(tmp_path)
+    trimmed, as_in_its_file = kinecue.read_recordings(tmp_path / "wave")
+    assert trimmed.t[-1] - trimmed.t[0] == pytest.approx(1, abs=0.04)
+    assert as_in_its_file.spans[0].start > 0
     model = kinecue.train(kinecue.read_recordings(tmp_path), settings=QUICK)
     assert model.classes == ("../bow", "kick", "wave")
     served, later = kinecue.Model.from_bytes(lesson.served("GET", "/file").content), [Person(2).perform(["wave"])]
@@ -96,6 +100,23 @@ def test_a_job_that_is_cancelled_dies_or_fails_leaves_the_earlier_model_serving(
         taught.call("PATCH", f"/{example['id']}", json={"label": "none"})
     assert "nothing to learn" in taught.train()["error"]
     assert taught.served().json() == before
+
+
+def test_jobs_wait_their_turn_up_to_a_limit_and_spare_a_model_uploaded_meanwhile(server, model_path):
+    first, *others, last, refused = lessons = [Lesson(server) for _ in range(MAX_JOBS + 1)]
+    for lesson in lessons:
+        lesson.add("wave")
+    for lesson in (first, *others):
+        lesson.job("POST", settings=ENDLESS).raise_for_status()
+    last.job("POST", settings=QUICK).raise_for_status()
+    assert refusal(refused.job("POST")) == (503, "busy")
+    first.wait_for("running")
+    assert last.job().json()["state"] == "queued"
+    uploaded = server.upload(last.model, model_path()).json()
+    for lesson in (*others, first):
+        lesson.job("DELETE").raise_for_status()
+    assert "uploaded meanwhile" in last.wait_for("done", "failed")["error"]
+    assert last.served().json()["digest"] == uploaded["digest"]
 
 
 def test_another_replica_records_the_session_and_tells_that_a_jobs_server_died():
