@@ -61,7 +61,7 @@ export function training(lesson, signal, onDone) {
 
   lesson.addEventListener("change", () => {
     const { job, training } = lesson;
-    const [tone, message] = training ? ["idle", `${job.stage || "Waiting for its turn"}…`] : news(lesson);
+    const [tone, message] = training ? ["idle", `${job.stage || "Waiting"}…`] : news(lesson);
     if (status.dataset.tone !== tone) fill(status, tone !== "idle" && icon(tone === "good" ? "check" : "alert"), text);
     status.dataset.tone = tone;
     setText(text, message);
