@@ -52,12 +52,13 @@ def as_array(joints: Joints) -> Floats:
     values: list[float] = []
     for joint in joints:
         values += joint or _UNSEEN
-    pack_into(f"{len(values)}d", array, 0, *values)
+    pack_into(f"{len(values)}d", array.data, 0, *values)
     return array
 
 
 def parse_frame(text: bytes) -> Parsed | None:
     """None for `bye`."""
+    message: _Frame | Frame | _Bye
     large = len(text) > _SMALL_BYTES
     if large and text.count(b"[") > _MOST_ARRAYS:
         raise FrameError(f"A frame holds at most {MAX_BODIES_PER_FRAME} bodies of {MAX_JOINTS} joints.")
@@ -67,7 +68,7 @@ def parse_frame(text: bytes) -> Parsed | None:
         if large:
             raise FrameError(f"{str(error)[:200]}.") from None
         message = _validate(text)
-    if message.__class__ is _Bye:
+    if isinstance(message, _Bye):
         return None
     bodies = {}
     for body in message.bodies:

@@ -64,7 +64,7 @@ class Models:
         summary = ModelSummary.model_validate_json(meta)
         self._known[name] = max(summary, self._known.get(name, summary), key=lambda known: known.uploaded)
         version = await self.version(summary.digest)
-        return version and (summary, version)
+        return (summary, version) if version else None
 
     async def version(self, digest: str) -> Version | None:
         if version := self._loaded.get(digest):
@@ -90,7 +90,8 @@ class Models:
             classes=list(model.classes),
         )
         await self._keep(version)
-        if not await self._store.put_blob(_NAMES, name, _meta(summary), expected=replacing and _meta(replacing)):
+        expected = _meta(replacing) if replacing else None
+        if not await self._store.put_blob(_NAMES, name, _meta(summary), expected=expected):
             raise ServiceError("conflict", f"The model {name!r} changed meanwhile. Try again.")
         self._known[name] = summary
         self._bus.publish(CHANGED, b"")

@@ -164,7 +164,8 @@ class Socket(asyncio.Protocol):
         So a server that falls behind spends less on each frame, not more, and can catch up.
         """
         used, deadline = 0, time.perf_counter() + _TURN_S
-        self._answers = answers = []
+        answers: list[bytes] = []
+        self._answers = answers
         try:
             while self.shortcut and (message := usual_message(data, used)):
                 text, end = message

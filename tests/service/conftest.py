@@ -27,21 +27,21 @@ def redis_client(redis):
 def on_sqlite():
     with Server(**OPTIONS) as server:
         yield server
-        assert "Traceback" not in server.log
+        assert '"exception":' not in server.log
 
 
 @pytest.fixture(scope="session")
 def on_redis(redis):
     with Server(redis, **OPTIONS) as server:
         yield server
-        assert "Traceback" not in server.log
+        assert '"exception":' not in server.log
 
 
 @pytest.fixture(scope="session")
 def second_replica(redis):
     with Server(redis, **OPTIONS) as server:
         yield server
-        assert "Traceback" not in server.log
+        assert '"exception":' not in server.log
 
 
 @pytest.fixture

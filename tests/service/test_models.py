@@ -99,7 +99,10 @@ def test_a_replica_serves_and_follows_what_is_uploaded_to_another(replicas, wire
     viewer, producer = wires.watch(first), wires.produce(second)
     manifest, sections = unpack(model_path().read_bytes())
     classes = tuple(label.upper() for label in manifest.classes)
-    renamed = pack(manifest.model_copy(update={"classes": classes}), sections)
+    renamed = pack(
+        manifest.model_copy(update={"classes": classes, "examples": dict.fromkeys(classes, 1), "forecast": ()}),
+        sections,
+    )
     first.request("PUT", f"/v1/models/{wires.model}", content=renamed).raise_for_status()
     seqs = iter(range(10_000))
 

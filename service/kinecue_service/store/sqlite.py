@@ -121,7 +121,7 @@ class SqliteStore:
         def put() -> bool:
             changed = self._change(expected, query, space, name, meta, None if data is None else len(data))
             if changed and data:
-                with self._blobs.open_blob("blobs", "data", self._column("rowid", space, name)) as blob:
+                with self._blobs.open_blob("blobs", "data", self._row(space, name)) as blob:
                     blob.write(data)
             return changed
 
@@ -129,7 +129,7 @@ class SqliteStore:
 
     async def blob(self, space: str, name: str) -> bytes | None:
         def get() -> bytes | None:
-            if (row := self._column("rowid", space, name)) is None:
+            if (row := self._row(space, name)) is None:
                 return None
             with self._blobs.open_blob("blobs", "data", row, readonly=True) as blob:
                 return blob.read()
@@ -137,7 +137,7 @@ class SqliteStore:
         return await self._blobs.run(get)
 
     async def meta(self, space: str, name: str) -> bytes | None:
-        return await self._blobs.run(lambda: self._column("meta", space, name))
+        return await self._blobs.run(lambda: self._meta(space, name))
 
     async def blobs(self, space: str) -> dict[str, bytes]:
         query = "SELECT name, meta FROM blobs WHERE space = ?"
@@ -200,10 +200,14 @@ class SqliteStore:
         log.execute("DELETE FROM log WHERE position < ?", (first,))
         log.execute("DELETE FROM epochs WHERE last < ?", (first - 1,))
 
-    def _column(self, column: str, space: str, name: str) -> Any:
-        return self._blobs.value(f"SELECT {column} FROM blobs WHERE space = ? AND name = ?", space, name)
+    def _row(self, space: str, name: str) -> Any:
+        return self._blobs.value("SELECT rowid FROM blobs WHERE space = ? AND name = ?", space, name)
+
+    def _meta(self, space: str, name: str) -> bytes | None:
+        meta: bytes | None = self._blobs.value("SELECT meta FROM blobs WHERE space = ? AND name = ?", space, name)
+        return meta
 
     def _change(self, expected: bytes | None, query: str, space: str, name: str, *values: object) -> bool:
-        if expected is not None and expected != (self._column("meta", space, name) or b""):
+        if expected is not None and expected != (self._meta(space, name) or b""):
             return False
         return self._blobs.execute(query, (space, name, *values)).rowcount > 0
