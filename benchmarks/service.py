@@ -1,0 +1,83 @@
+"""What a frame costs the server, beside a bare FastAPI echo; fan-out; snapshots; REST; and starting."""
+
+import hashlib
+import json
+import subprocess
+import sys
+from functools import partial
+
+import httpx
+import numpy as np
+import uvloop
+
+from benchmarks.harness import Row, peak_bytes, report, seconds
+from benchmarks.traffic import Echo, Material, drive, padded, parser
+from kinecue.snapshot import Snapshot
+
+SECONDS = 4
+
+
+def frames(material, server, redis):
+    streams = material.streams(SECONDS)
+    with Echo() as echo:
+        for sessions in (20, 200, 500):
+            ours = uvloop.run(drive(server, material.hello, streams, sessions, subscribers=1, others=[redis]))
+            floor = uvloop.run(drive(echo, material.hello, streams, sessions))
+            yield Row(f"{sessions} sessions: CPU per frame", ours.cpu[0], "echo", floor.cpu[0])
+            if redis:
+                yield Row(f"{sessions} sessions: Redis's CPU per frame", ours.cpu[1])
+            yield Row(f"{sessions} sessions: p99 from frame to label", ours.p99, "echo", floor.p99)
+
+
+def fan_out(material, server):
+    streams = material.streams(SECONDS)
+    for subscribers in (1, 10, 100):
+        ours = uvloop.run(drive(server, material.hello, streams, 50, subscribers))
+        what = f"50 sessions, {subscribers} subscribers: p95 from frame to subscriber"
+        yield Row(what, np.percentile(ours.relays, 95), "p95 to its label", np.percentile(ours.delays, 95))
+
+
+def snapshots(material):
+    person = material.people[0]
+    for bodies in (1, 10):
+        recognizer = material.model.recognizer(person.layout)
+        recognizer.step({str(body): person.joints[0] for body in range(bodies)}, 0)
+        data = recognizer.snapshot().to_bytes()
+        for what, work in [
+            ("snapshot", lambda recognizer=recognizer: recognizer.snapshot().to_bytes()),
+            ("restore", lambda recognizer=recognizer, data=data: recognizer.restore(Snapshot.from_bytes(data))),
+        ]:
+            yield Row(f"{what} of {bodies} bodies, {len(data):,} bytes", seconds(work, 200), peak=peak_bytes(work))
+
+
+def requests(material, server):
+    def timed(method, path, body):
+        return seconds(lambda: client.request(method, path, content=body).raise_for_status())
+
+    with httpx.Client(base_url=f"{server.url}/v1/models", trust_env=False, timeout=120) as client:
+        for data in (material.model.to_bytes(), padded(material.model, 50)):
+            floor = seconds(partial(hashlib.sha256, data))
+            yield Row(f"upload of {len(data) / 2**20:.1f} MiB", timed("PUT", "/other", data), "its SHA-256", floor)
+        for count in (100, 1000):
+            clip = material.clip(count)
+            floor = seconds(partial(json.loads, clip))
+            yield Row(f"classify {count} frames", timed("POST", "/moves/classify", clip), "json.loads of them", floor)
+
+
+def start(server):
+    ours = seconds(lambda: server.restart().request("GET", "/healthz").raise_for_status())
+    floor = seconds(lambda: subprocess.check_call([sys.executable, "-c", "import fastapi, numba, uvicorn"]))
+    return Row("from start to healthy", ours, "importing fastapi, numba and uvicorn", floor)
+
+
+def main():
+    material = Material(parser(__doc__).parse_args())
+    with material.serving() as (server, redis):
+        store = "Redis" if redis else "SQLite"
+        report(f"Frames, on {store}", frames(material, server, redis))
+        report("Fan-out", fan_out(material, server))
+        report("Snapshots, REST and starting", [*snapshots(material), *requests(material, server), start(server)])
+
+
+if __name__ == "__main__":
+    main()
