@@ -11,7 +11,10 @@ def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False)
 
 
-Text, Count, Seconds, File = str | None, int | None, float | None, Path | None
+Text = str | None
+Count = int | None
+Seconds = float | None
+File = Path | None
 
 
 def command(
