@@ -50,9 +50,8 @@ def test_distance_agrees_with_fdasrsf_within_the_error_of_the_grid(seed):
     t = np.linspace(0, 1, 100)
     first, second = curve(seed, t), curve(seed, t**1.4) + 0.5 * curve(seed + 10, t)
     with warnings.catch_warnings(action="ignore"):
-        from fdasrsf.curve_functions import elastic_distance_curve
-
-        expected, _ = elastic_distance_curve(first.T.copy(), second.T.copy(), rotation=False)
+        fdasrsf = pytest.importorskip("fdasrsf.curve_functions")
+        expected, _ = fdasrsf.elastic_distance_curve(first.T.copy(), second.T.copy(), rotation=False)
     unregistered = angles(np.sum(shapes_of(first) * shapes_of(second)))
     assert distance(first, second) == pytest.approx(expected, abs=0.02)
     assert unregistered > expected + 0.1

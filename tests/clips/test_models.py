@@ -16,6 +16,7 @@ from kinecue.formats import write_recordings
 from kinecue.model import Model
 from kinecue.recipes import METHODS
 from kinecue.synthetic import Person
+from kinecue.training import train
 
 CLIP_METHODS = ["elastic", "informative-joints"]
 KICK = Person(30).examples(["kick"], 1)[0]
@@ -35,6 +36,12 @@ def test_answer_ranks_every_class_and_names_the_nearest_example(model):
     assert confidences == sorted(confidences, reverse=True)
     assert answer.nearest.endswith(("#3", "#8"))
     assert 0 < answer.distance < 0.5
+
+
+@pytest.mark.parametrize("method", ["multiscale", *CLIP_METHODS])
+def test_effort_changes_no_answer_about_a_clip(method, model):
+    hasty = train([Person(seed).perform(CLASSES * 2) for seed in range(3)], method, {"effort": 0.01})
+    assert hasty.classify(KICK) == model.classify(KICK)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -132,5 +132,6 @@ def _partwise(clips: Floats, body: Body) -> Floats:
 def _triangles(matrices: Floats) -> Floats:
     """Symmetric matrices as vectors of half the size, with the same distances between them."""
     rows, columns = np.triu_indices(matrices.shape[1])
-    triangles: Floats = matrices[:, rows, columns] * np.where(rows == columns, 1, np.sqrt(2)).astype(np.float32)
+    weights = np.where(rows == columns, 1, np.sqrt(2)).astype(np.float32)
+    triangles: Floats = np.multiply(matrices[:, rows, columns], weights, order="C")
     return triangles
