@@ -14,7 +14,7 @@ from kinecue.method import NO_ACTION, Estimate
 from kinecue.methods.multiscale.network import AGE_EDGES_S, AGES, OTHER, REST
 from kinecue.methods.multiscale.sketch import RATE
 
-RULES = {"strict": (0.97, 0.95, 0.15), "balanced": (0.915, 0.63, 0.05), "eager": (0.75, 0.45, 0.03)}
+RULES = {"strict": (0.99, 0.94, 0.1), "balanced": (0.915, 0.63, 0.05), "eager": (0.75, 0.45, 0.03)}
 """By sensitivity: the bar early in an action, the bar late in it, and the seconds of certainty that trigger."""
 
 # The state: these scalars, with classes counted from 1, then each class's evidence, then the probabilities.

@@ -22,7 +22,7 @@ _SURE, _LEAST_SURENESS = 0.92, 0.5
 
 
 def hold_back(footage: Footage) -> tuple[Footage, list[Take]]:
-    """Sets aside every fifth person or, where that would leave a class untaught or untried, every fifth take of it."""
+    """Sets aside every fifth person or, where they hold none or a third of a class, every fifth take of it."""
     people = list(dict.fromkeys(take.person for take in footage.takes))
     absent = set(people[::-_SHARE])
     by_class = defaultdict(list)
@@ -33,7 +33,7 @@ def hold_back(footage: Footage) -> tuple[Footage, list[Take]]:
     tried: list[Take] = []
     for takes in by_class.values():
         theirs = [take for take in takes if take.person in absent]
-        own = theirs if 0 < 2 * len(theirs) <= len(takes) else takes[:0:-_SHARE]
+        own = theirs if 0 < 3 * len(theirs) < len(takes) else takes[:0:-_SHARE]
         held += own
         tried += own[:: len(own) // _MOST_PER_CLASS + 1]
     unseen = set(held)

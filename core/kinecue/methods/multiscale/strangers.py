@@ -26,7 +26,7 @@ from kinecue.motion import interpolate
 
 _LEFT, _RIGHT = slice(LEFT_ARM, RIGHT_ARM), slice(RIGHT_ARM, LEFT_LEG)
 _ARMS, _LEGS = slice(LEFT_ARM, LEFT_LEG), slice(LEFT_LEG, VELOCITY)
-_SHARES = {"gesture": 0.5, "altered": 0.4, "walk": 0.1}
+_SHARES = {"gesture": 0.47, "altered": 0.38, "walk": 0.15}
 _NEAREST_M, _MARGIN = 0.22, 0.9
 
 
@@ -120,7 +120,7 @@ class _Inventor:
         """Strides in any direction, while turning, with the arms swinging or carrying something."""
         rng, rest = self._rng, self._rest()
         t = np.arange(0, rng.uniform(2, 5), 1 / FOOTAGE_RATE)
-        vigour = np.minimum(np.minimum(t, t[-1] - t) / 0.4, 1) * rng.uniform(0.4, 1.2)
+        vigour = np.minimum(np.minimum(t, t[-1] - t) / 0.4, 1) * rng.uniform(0.4, 1.4)
         cycle = 2 * np.pi * rng.uniform(0.6, 1.1) * t + rng.uniform(0, 2 * np.pi)
         carrying = rng.random() < 0.4
         path = np.repeat(rest[None], len(t), axis=0)
@@ -136,6 +136,11 @@ class _Inventor:
             swings[:, arm : arm + 2] = (not carrying) * np.sin(phase)[:, None] * [0.25, 0.45]
         swung = (path[..., 1] + 1j * path[..., 2]) * np.exp(1j * swings * vigour[:, None])
         path[..., 1], path[..., 2] = swung.real, swung.imag
+        if rng.random() < 0.5:  # Legs hide each other from a sensor at the side, and then seem to do anything.
+            take = self._take()
+            path[:, _LEGS] += interpolate(take - take[0], np.linspace(0, len(take) - 1, len(t)))[:, _LEGS]
+            wobble = uniform_filter1d(rng.normal(0, 0.2, path[:, _LEGS].shape), 8, axis=0)
+            path[:, _LEGS] += wobble * vigour[:, None, None]
         heading = rng.normal(0, 1.2)
         path[:, VELOCITY] = vigour[:, None] * [np.sin(heading), 0, -np.cos(heading)]
         turning = np.interp(t, np.linspace(0, t[-1], 5), [0, *rng.normal(0, 0.5, 3), 0])
