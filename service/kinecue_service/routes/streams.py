@@ -72,13 +72,9 @@ async def watch(websocket: WebSocket, name: str, hub: TheHub) -> None:
 async def _accepted(websocket: WebSocket, hub: Hub) -> AsyncIterator[Socket]:
     """Even a connection that will be refused is accepted first, or a browser could not be told why."""
     await websocket.accept()
-    settings = hub.settings
-    socket = Socket(websocket, settings.stall_s)
+    socket = Socket(websocket, hub.settings.stall_s)
     hub.sockets.add(socket)
     try:
-        hub.access.check_site(websocket.headers)
-        if len(hub.sockets) > settings.max_sessions + settings.max_subscribers + _SPARE_SOCKETS:
-            raise ServiceError("busy", "This server has too many connections. Try again.")
         yield socket
     except KinecueError as error:
         refused = refusal(error)
@@ -92,6 +88,9 @@ async def _accepted(websocket: WebSocket, hub: Hub) -> AsyncIterator[Socket]:
 
 
 async def _greeting(websocket: WebSocket, socket: Socket, hub: Hub, kind: type[Greeting], scope: Scope) -> Greeting:
+    hub.access.check_site(websocket.headers)
+    if len(hub.sockets) > hub.settings.max_sessions + hub.settings.max_subscribers + _SPARE_SOCKETS:
+        raise ServiceError("busy", "This server has too many connections. Try again.")
     name, seconds = kind.__name__.lower(), hub.settings.hello_s
     try:
         text = await asyncio.wait_for(socket.receive(), seconds) or b""
