@@ -1,4 +1,4 @@
-"""What a frame costs the server, beside a bare FastAPI echo; fan-out; snapshots; REST; and starting."""
+"""What a frame costs the server, beside a bare FastAPI echo; fan-out; REST; and starting."""
 
 import hashlib
 import json
@@ -10,9 +10,8 @@ import httpx
 import numpy as np
 import uvloop
 
-from benchmarks.harness import Row, peak_bytes, report, seconds
+from benchmarks.harness import Row, report, seconds
 from benchmarks.traffic import Echo, Material, drive, padded, parser
-from kinecue.snapshot import Snapshot
 
 SECONDS = 4
 
@@ -35,19 +34,6 @@ def fan_out(material, server):
         ours = uvloop.run(drive(server, material.hello, streams, 50, subscribers))
         what = f"50 sessions, {subscribers} subscribers: p95 from frame to subscriber"
         yield Row(what, np.percentile(ours.relays, 95), "p95 to its label", np.percentile(ours.delays, 95))
-
-
-def snapshots(material):
-    person = material.people[0]
-    for bodies in (1, 10):
-        recognizer = material.model.recognizer(person.layout)
-        recognizer.step({str(body): person.joints[0] for body in range(bodies)}, 0)
-        data = recognizer.snapshot().to_bytes()
-        for what, work in [
-            ("snapshot", lambda recognizer=recognizer: recognizer.snapshot().to_bytes()),
-            ("restore", lambda recognizer=recognizer, data=data: recognizer.restore(Snapshot.from_bytes(data))),
-        ]:
-            yield Row(f"{what} of {bodies} bodies, {len(data):,} bytes", seconds(work, 200), peak=peak_bytes(work))
 
 
 def requests(material, server):
@@ -76,7 +62,7 @@ def main():
         store = "Redis" if redis else "SQLite"
         report(f"Frames, on {store}", frames(material, server, redis))
         report("Fan-out", fan_out(material, server))
-        report("Snapshots, REST and starting", [*snapshots(material), *requests(material, server), start(server)])
+        report("REST and starting", [*requests(material, server), start(server)])
 
 
 if __name__ == "__main__":
