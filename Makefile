@@ -7,13 +7,15 @@ RESOLUTION ?= highest
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
 
-.PHONY: demo test lint benchmarks clean
+.PHONY: demo test pytest lint benchmarks clean
 
 demo: $(VENV)/installed
 	$(BIN)/kinecue demo
 
+test: lint pytest
+
 # One file to a worker, and one thread to each, since the workers already fill the cores.
-test: lint
+pytest: $(VENV)/installed-for-tests
 	@sh .ci/system-packages
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile --durations 10
 
