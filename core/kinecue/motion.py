@@ -42,10 +42,6 @@ class Motion:
         """The poses at other times, by linear interpolation."""
         return interpolate(self.poses, np.interp(times, self.t, np.arange(len(self.t))))
 
-    def resampled(self, count: int) -> Floats:
-        """`count` poses, evenly spaced from the first to the last."""
-        return self.at(np.linspace(self.t[0], self.t[-1], count))
-
 
 def interpolate(values: Floats, rows: Floats) -> Floats:
     """The rows of `values` at fractional indices."""

@@ -76,15 +76,6 @@ class Gallery:
         _search(products, table)
 
 
-def cosines_among(shapes: Floats) -> Floats:
-    """The symmetric matrix of every pair's inner product after the best warp."""
-    gallery = Gallery(shapes)
-    cosines = np.zeros((len(shapes), len(shapes)), np.float32)
-    for row, shape in enumerate(shapes):
-        cosines[row, : row + 1] = cosines[: row + 1, row] = gallery.cosines(shape, row + 1)
-    return cosines
-
-
 def karcher_mean(shapes: Floats, register: bool = True) -> Floats:
     """The shape whose squared distances to these have the least sum (Eq. 12), by descent from the most central one."""
     gallery = Gallery(shapes)
