@@ -90,7 +90,7 @@ class Hub:
             telemetry.log("Stopping with sessions unsaved", logging.ERROR, sessions=unsaved)
         for session, socket in producers:
             if socket and session.settled and session.ledger.seq >= 0:
-                socket.send(b'{"type":"saved","seq":%d}' % session.ledger.seq)
+                socket.send(session.ledger.saved_message())
         for socket in self.sockets:
             socket.close(CloseCode.RESTARTING, "The server is stopping. Reconnect.")
         for _ in range(20):

@@ -75,6 +75,10 @@ class Ledger:
         del self.waiting[: len(self.sent.events)]
         self._saved, self.sent = self.sent, None
 
+    def saved_message(self) -> bytes:
+        """A `protocol.Saved` for the newest commit, as JSON."""
+        return b'{"type":"saved","seq":%d}' % self.seq
+
     def restoration(self) -> Commit | None:
         """The last commit that was confirmed, for a store that may have lost it."""
         return self._saved._replace(events=(), kind="restore") if self.confirmed else None

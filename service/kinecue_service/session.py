@@ -154,7 +154,7 @@ class Session:
         self.ledger.confirm()
         self._confirmed.set()
         if self.socket and (self.ledger.seq >= 0 or self._leaving):
-            self.socket.send(b'{"type":"saved","seq":%d}' % self.ledger.seq)
+            self.socket.send(self.ledger.saved_message())
             if self._leaving and self.settled:
                 self.socket.close(CloseCode.DONE)
 
