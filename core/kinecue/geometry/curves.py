@@ -48,15 +48,14 @@ class Gallery:
         padded = np.pad(shapes.astype(np.float32), ((0, -self._count % _LANES), (_LEAD, 0), (0, 0)))
         self._blocks = padded.reshape(-1, _LANES, self._side, dimensions).transpose(0, 3, 2, 1).copy()
 
-    def cosines(self, shape: Floats, count: int | None = None) -> Floats:
-        """The inner product with each shape, or with the first `count`, after the best warp (Eq. 10)."""
-        count = self._count if count is None else count
+    def cosines(self, shape: Floats) -> Floats:
+        """The inner product with each shape, after the best warp (Eq. 10)."""
         products, table = self._grids()
-        best = np.empty((-(-count // _LANES), _LANES), np.float32)
-        for block, row in zip(self._blocks, best, strict=False):
+        best = np.empty((len(self._blocks), _LANES), np.float32)
+        for block, row in zip(self._blocks, best, strict=True):
             self._match(shape, block, products, table)
             row[:] = table[-1, -1]
-        return best.reshape(-1)[:count]
+        return best.reshape(-1)[: self._count]
 
     def registered(self, shape: Floats) -> Floats:
         """Every shape of the gallery after the warp that best matches it to this one, averaged over each segment."""
