@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from scipy.special import expit, log_softmax
 
-from kinecue.methods.multiscale import moments, sketch
-from kinecue.methods.multiscale.learning import (
+from kinecue.methods.multiscale.live import moments, sketch
+from kinecue.methods.multiscale.live.network import AGES, Weights, output_count, respond
+from kinecue.methods.multiscale.training.learning import (
     _AGE_WEIGHT,
     _PROGRESS_WEIGHT,
     _SMOOTHING,
@@ -17,8 +18,7 @@ from kinecue.methods.multiscale.learning import (
     gradients,
     initial_weights,
 )
-from kinecue.methods.multiscale.network import AGES, Weights, output_count, respond
-from kinecue.methods.multiscale.optimiser import orthogonalised
+from kinecue.methods.multiscale.training.optimiser import orthogonalised
 from kinecue.skeleton import MIRRORED
 from kinecue.synthetic import Person
 

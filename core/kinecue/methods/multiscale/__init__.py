@@ -1,11 +1,11 @@
 """The default detector: running means and covariances at several time scales, read by a small recurrent network.
 
-Live, a pose goes through `sketch`, `moments`, `network` and `decision`. To train, `footage` and `strangers` supply
+Live, a pose goes through `sketch`, `moments`, `network` and `decision`. To train, `footage` and `negatives` supply
 the pieces that `variation` varies and `rehearsal` stitches into streams, from which `learning` fits the network.
 """
 
 from kinecue.method import Progress, Trained
-from kinecue.methods.multiscale.detector import Detector
+from kinecue.methods.multiscale.live.detector import Detector
 from kinecue.methods.multiscale.settings import MultiscaleSettings
 from kinecue.motion import TrainingSet
 
@@ -14,6 +14,6 @@ __all__ = ["Detector", "MultiscaleSettings", "train_detector"]
 
 def train_detector(data: TrainingSet, settings: MultiscaleSettings, progress: Progress) -> Trained:
     """Gives the section `detector`, and a forecast from examples that were held back."""
-    from kinecue.methods.multiscale.training import train  # Serving never loads what only training needs.
+    from kinecue.methods.multiscale.training.fit import train  # Serving never loads what only training needs.
 
     return train(data, settings, progress)

@@ -11,8 +11,8 @@ from numba.extending import register_jitable
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
 from kinecue.method import NO_ACTION, Estimate
-from kinecue.methods.multiscale.network import AGE_EDGES_S, AGES, OTHER, REST
-from kinecue.methods.multiscale.sketch import RATE
+from kinecue.methods.multiscale.live.network import AGE_EDGES_S, AGES, OTHER, REST
+from kinecue.methods.multiscale.live.sketch import RATE
 
 RULES = {"strict": (0.99, 0.94, 0.1), "balanced": (0.915, 0.63, 0.05), "eager": (0.75, 0.45, 0.03)}
 """By sensitivity: the bar early in an action, the bar late in it, and the seconds of certainty that trigger."""

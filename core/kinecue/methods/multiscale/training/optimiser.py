@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinecue.arrays import Floats
-from kinecue.methods.multiscale.network import Weights
+from kinecue.methods.multiscale.live.network import Weights
 
 _MOMENTUM = 0.9
 _DECAY = 0.1

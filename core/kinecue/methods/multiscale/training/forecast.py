@@ -9,9 +9,9 @@ import numpy as np
 from kinecue.arrays import Floats
 from kinecue.evaluation.triggers import match_triggers
 from kinecue.method import Estimate
-from kinecue.methods.multiscale.detector import Detector
-from kinecue.methods.multiscale.footage import FOOTAGE_RATE, Footage, Take, distance, glide
-from kinecue.methods.multiscale.sketch import RATE, SIZE
+from kinecue.methods.multiscale.live.detector import Detector
+from kinecue.methods.multiscale.live.sketch import RATE, SIZE
+from kinecue.methods.multiscale.training.footage import FOOTAGE_RATE, Footage, Take, distance, glide
 from kinecue.model_file import ClassForecast
 from kinecue.recording import Span
 

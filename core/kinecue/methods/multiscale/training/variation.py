@@ -9,8 +9,8 @@ from scipy.signal import lfilter
 from scipy.spatial.transform import Rotation
 
 from kinecue.arrays import Floats
-from kinecue.methods.multiscale.footage import APART, FOOTAGE_RATE, Footage, Take, distance
-from kinecue.methods.multiscale.sketch import RATE, SHAPE, SIZE, TRUNK, VELOCITY, mirrored
+from kinecue.methods.multiscale.live.sketch import RATE, SHAPE, SIZE, TRUNK, VELOCITY, mirrored
+from kinecue.methods.multiscale.training.footage import APART, FOOTAGE_RATE, Footage, Take, distance
 from kinecue.motion import interpolate
 
 _STYLES, _NOISE_TICKS = 512, 16384

@@ -7,16 +7,16 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.method import Progress, Trained
-from kinecue.methods.multiscale import moments
-from kinecue.methods.multiscale.detector import Detector
-from kinecue.methods.multiscale.footage import Footage, gather
-from kinecue.methods.multiscale.forecast import forecast, hold_back, sureness
-from kinecue.methods.multiscale.learning import Targets, gradients, initial_weights
-from kinecue.methods.multiscale.optimiser import Optimiser
-from kinecue.methods.multiscale.rehearsal import Rehearsal
+from kinecue.methods.multiscale.live import moments
+from kinecue.methods.multiscale.live.detector import Detector
+from kinecue.methods.multiscale.live.sketch import READINGS
 from kinecue.methods.multiscale.settings import MultiscaleSettings
-from kinecue.methods.multiscale.sketch import READINGS
-from kinecue.methods.multiscale.strangers import strangers
+from kinecue.methods.multiscale.training.footage import Footage, gather
+from kinecue.methods.multiscale.training.forecast import forecast, hold_back, sureness
+from kinecue.methods.multiscale.training.learning import Targets, gradients, initial_weights
+from kinecue.methods.multiscale.training.negatives import negatives
+from kinecue.methods.multiscale.training.optimiser import Optimiser
+from kinecue.methods.multiscale.training.rehearsal import Rehearsal
 from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
 
@@ -46,7 +46,7 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress) -
     classes, steps = len(data.classes), plan.steps
     footage = gather(data, READINGS[settings.body], settings.mirrored(data.classes))
     seen, held = hold_back(footage)
-    others = strangers(footage, min(_STRANGERS_PER_STEP * steps, _MOST_STRANGERS), rng)
+    others = negatives(footage, min(_STRANGERS_PER_STEP * steps, _MOST_STRANGERS), rng)
     trainer = _Trainer(Rehearsal(seen, others, classes, rng), classes, plan, rng)
 
     def learn(part: Footage, until: int) -> None:

@@ -10,8 +10,7 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 from kinecue.arrays import Floats
-from kinecue.methods.multiscale.footage import FOOTAGE_RATE, Footage, distance, glide, landmarks
-from kinecue.methods.multiscale.sketch import (
+from kinecue.methods.multiscale.live.sketch import (
     HEAD,
     LEFT_ARM,
     LEFT_LEG,
@@ -22,6 +21,7 @@ from kinecue.methods.multiscale.sketch import (
     VELOCITY,
     mirrored,
 )
+from kinecue.methods.multiscale.training.footage import FOOTAGE_RATE, Footage, distance, glide, landmarks
 from kinecue.motion import interpolate
 
 _LEFT, _RIGHT = slice(LEFT_ARM, RIGHT_ARM), slice(RIGHT_ARM, LEFT_LEG)
@@ -30,7 +30,7 @@ _SHARES = {"gesture": 0.47, "altered": 0.38, "walk": 0.15}
 _NEAREST_M, _MARGIN = 0.22, 0.9
 
 
-def strangers(footage: Footage, count: int, rng: np.random.Generator) -> list[Floats]:
+def negatives(footage: Footage, count: int, rng: np.random.Generator) -> list[Floats]:
     inventor = _Inventor(footage, rng)
     made = [getattr(inventor, kind)() for kind in rng.choice(list(_SHARES), count, p=list(_SHARES.values()))]
     shown = footage.shown

@@ -1,4 +1,4 @@
-"""Endless labelled streams, stitched from takes, rest and strangers."""
+"""Endless labelled streams, stitched from takes, rest and negatives."""
 
 import random
 from collections import defaultdict
@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kinecue.arrays import Floats
-from kinecue.methods.multiscale.footage import APART, Footage, Take, distance, glide
-from kinecue.methods.multiscale.learning import UNSCORED, Targets
-from kinecue.methods.multiscale.network import AGE_EDGES_S, OTHER, REST
-from kinecue.methods.multiscale.sketch import RATE, SHAPE, SIZE, VELOCITY
-from kinecue.methods.multiscale.variation import Variation
+from kinecue.methods.multiscale.live.network import AGE_EDGES_S, OTHER, REST
+from kinecue.methods.multiscale.live.sketch import RATE, SHAPE, SIZE, VELOCITY
+from kinecue.methods.multiscale.training.footage import APART, Footage, Take, distance, glide
+from kinecue.methods.multiscale.training.learning import UNSCORED, Targets
+from kinecue.methods.multiscale.training.variation import Variation
 
 _STRANGE, _WAITING, _IDLE, _MORE_IF_BUSY = 0.22, 0.03, 0.06, 0.15  # Shares of the pieces. The rest are performances.
 # How often a take is followed by another of its class, and by the next in its recording: of its class, or of another.
@@ -28,8 +28,8 @@ class Piece(NamedTuple):
 
 
 class Rehearsal:
-    def __init__(self, footage: Footage, strangers: list[Floats], classes: int, rng: np.random.Generator) -> None:
-        self._footage, self._strangers, self._rest, self._other = footage, strangers, classes + REST, classes + OTHER
+    def __init__(self, footage: Footage, negatives: list[Floats], classes: int, rng: np.random.Generator) -> None:
+        self._footage, self._negatives, self._rest, self._other = footage, negatives, classes + REST, classes + OTHER
         self._random, self._vary = random.Random(int(rng.integers(2**62))), Variation(footage, rng)
         self._by_person: dict[str | None, dict[int, list[Take]]] = defaultdict(lambda: defaultdict(list))
         for take in footage.takes:
@@ -87,8 +87,8 @@ class Rehearsal:
         """Now and then, something that is no performance."""
         chance, footage = self._random, self._footage
         draw = chance.random()
-        if draw < _STRANGE and self._strangers:
-            return Piece(self._vary.played(chance.choice(self._strangers))[0], self._other)
+        if draw < _STRANGE and self._negatives:
+            return Piece(self._vary.played(chance.choice(self._negatives))[0], self._other)
         if draw < _STRANGE + self._idle_share and footage.idle:
             (stretch,) = chance.choices(footage.idle, cum_weights=self._idle_weights)
             return Piece(self._vary.played(stretch)[0], self._rest)

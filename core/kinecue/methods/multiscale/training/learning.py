@@ -6,8 +6,8 @@ import numpy as np
 
 from kinecue.arrays import Floats, Integers
 from kinecue.compiled import kernel
-from kinecue.methods.multiscale.moments import FEATURES
-from kinecue.methods.multiscale.network import AGES, Weights, output_count, remember_lanes
+from kinecue.methods.multiscale.live.moments import FEATURES
+from kinecue.methods.multiscale.live.network import AGES, Weights, output_count, remember_lanes
 
 UNSCORED = -1
 

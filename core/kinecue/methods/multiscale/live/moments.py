@@ -9,7 +9,7 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
-from kinecue.methods.multiscale.sketch import (
+from kinecue.methods.multiscale.live.sketch import (
     HEAD,
     HIPS,
     LEFT_ARM,

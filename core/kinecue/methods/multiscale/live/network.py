@@ -10,7 +10,7 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
-from kinecue.methods.multiscale.moments import FEATURES
+from kinecue.methods.multiscale.live.moments import FEATURES
 from kinecue.model_file import Section
 
 AGE_EDGES_S = np.array([0.2, 0.4, 0.65, 0.95, 1.3, 1.7, 2.2, 2.8, 3.6, 4.6, 6.0])

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
 from kinecue.method import Estimate
-from kinecue.methods.multiscale import decision, moments, network, sketch
+from kinecue.methods.multiscale.live import decision, moments, network, sketch
 from kinecue.methods.multiscale.settings import MultiscaleSettings
 from kinecue.model_file import Section
 

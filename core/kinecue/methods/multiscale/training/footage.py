@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kinecue.arrays import Array, Floats
-from kinecue.methods.multiscale.sketch import AT_EASE, LEFT_ARM, VELOCITY, mirrored, sketch_all
+from kinecue.methods.multiscale.live.sketch import AT_EASE, LEFT_ARM, VELOCITY, mirrored, sketch_all
 from kinecue.motion import Motion, TrainingSet, interpolate
 
 FOOTAGE_RATE = 30.0
