@@ -10,7 +10,7 @@ import typer
 from kinecue_cli.output import describe_transition, say
 
 if TYPE_CHECKING:
-    from kinecue.messages import Label, Transition
+    from kinecue.messages import Label, Measures, Transition
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ def paced(frames: Iterable[tuple[float, T]], speed: float = 1.0) -> Iterator[tup
         yield t, bodies
 
 
-def print_message(message: "Label | Transition", jsonl: bool) -> None:
+def print_message(message: "Label | Measures | Transition", jsonl: bool) -> None:
     if jsonl:
         sys.stdout.buffer.write(f"{message.to_json()}\n".encode())
         sys.stdout.buffer.flush()

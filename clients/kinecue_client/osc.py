@@ -1,4 +1,4 @@
-"""Transitions as Open Sound Control messages over UDP. docs/clients.md lists the addresses."""
+"""Transitions and measures as Open Sound Control messages over UDP. docs/clients.md lists the addresses."""
 
 import re
 import socket
@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from pythonosc.udp_client import SimpleUDPClient
 
-from kinecue.messages import Transition
+from kinecue.messages import Measures, Transition
 from kinecue_client.errors import ClientError
 from kinecue_client.link import log
 
@@ -31,11 +31,32 @@ class OscSender:
 
     def send(self, transition: Transition) -> None:
         session, body, label = transition.session, transition.body, transition.to
+        if transition.performance and (session, body) in self._actions:
+            # OSC's floats are too short for a clock's readings, so the times are a length and an age.
+            done, closed = transition.performance, self._actions[session, body]
+            self._send(
+                "performance",
+                session,
+                body,
+                closed,
+                done.similarity,
+                done.ended - done.began,
+                transition.t - done.ended,
+            )
         self._end(session, body, transition.reason or "finished")
         if label is not None:
             self._actions[session, body] = label
             self._send("start", session, body, label, transition.confidence, *(transition.position or (0.0, 0.0, 0.0)))
             self._count(label)
+
+    def send_measures(self, measures: Measures) -> None:
+        """Each at an address of its own. OSC has no null, so what the tracker cannot tell is not sent."""
+        values = {"lean_side": measures.lean_side, "lean_forward": measures.lean_forward, "crouch": measures.crouch}
+        for hand, place in (("left_hand", measures.left_hand), ("right_hand", measures.right_hand)):
+            values |= zip((f"{hand}/right", f"{hand}/up", f"{hand}/forward"), place or (), strict=False)
+        for name, value in (values | measures.angles).items():
+            if value is not None:
+                self._send(f"measure/{name}", measures.session, measures.body, float(value))
 
     def send_gap(self) -> None:
         self._send("gap")

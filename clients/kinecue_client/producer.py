@@ -64,7 +64,9 @@ class _Producer(Stream[Transition]):
         self._open_actions: dict[str, Transition] = {}
         self._saved = self._asleep = self._finishing = self._said_bye = False
         self._wake = asyncio.Event()
-        self._quiet_until = 0.0
+        self._quiet_until: dict[str, float] = {}
+        self.warnings: dict[str, str] = {}
+        """By code, what the server has found wrong with the frames' clock, unit or axes. Each is logged too."""
 
     @property
     def dropped(self) -> int:
@@ -123,6 +125,9 @@ class _Producer(Stream[Transition]):
                 self._changed.set()
             case "welcome":
                 self._welcomed(message)
+            case "warning":
+                self.warnings[message["code"]] = message["message"]
+                self._warn(message["message"], message["code"])
             case "error" if self.connected and message["code"] in ("bad_frame", "too_many_bodies"):
                 self._warn(message["message"])
 
@@ -131,7 +136,9 @@ class _Producer(Stream[Transition]):
         ours = welcome["next_seq"] <= self._outbox.sent_until
         if self._saved and not (ours and welcome["resumed"]):
             for start in list(self._open_actions.values()):
-                self._put(start.model_copy(update={"from_": start.to, "to": None, "reason": "reset"}))
+                self._put(
+                    start.model_copy(update={"from_": start.to, "to": None, "reason": "reset", "performance": None})
+                )
             self._open_actions.clear()
             self._saved = False
         if ours:
@@ -175,9 +182,9 @@ class _Producer(Stream[Transition]):
                 )
             await asyncio.wait([task], timeout=CLOSE_PATIENCE_S)
 
-    def _warn(self, text: str) -> None:
-        if (now := time.monotonic()) >= self._quiet_until:
-            self._quiet_until = now + _WARN_EVERY_S
+    def _warn(self, text: str, kind: str = "") -> None:
+        if (now := time.monotonic()) >= self._quiet_until.get(kind, 0.0):
+            self._quiet_until[kind] = now + _WARN_EVERY_S
             log.warning("%s", text if text.isprintable() else ascii(text))
 
 

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from websockets.asyncio.client import ClientConnection
 
 from kinecue.errors import first_problem
-from kinecue.messages import Label, Transition
+from kinecue.messages import Label, Measures, Transition
 from kinecue.protocol import STATUS_EVERY_S, Event, Status, Subscribe, Subscribed
 from kinecue_client.address import Address
 from kinecue_client.errors import ClientError
@@ -22,6 +22,7 @@ MOST_WAITING_LABELS = 1000
 
 _STATUS_WITHIN_S = STATUS_EVERY_S + 0.25
 _as_label = TypeAdapter(Label).validate_python
+_as_measures = TypeAdapter(Measures).validate_python
 
 
 class Gap(NamedTuple):
@@ -57,7 +58,7 @@ class _Pulse:
 class _Subscriber(Stream[Event]):
     """Follows the named sessions or all, from now or from the cursor `after`.
 
-    Starts that are over `max_age` seconds old are skipped. The callbacks run within `poll`, `receive` or iteration.
+    Starts and measures that are over `max_age` seconds old are skipped. The callbacks run within `poll`, `receive` or iteration.
     """
 
     _greeted_by = "subscribed"
@@ -72,12 +73,15 @@ class _Subscriber(Stream[Event]):
         after: str | None = None,
         on_gap: Callable[[Gap], object] = _warn_of,
         on_label: Callable[[Label], object] | None = None,
+        on_measures: Callable[[Measures], object] | None = None,
         require_server: bool = False,
     ) -> None:
         super().__init__(address, "/v1/events", require_server, None)
         names = [sessions] if isinstance(sessions, str) else None if sessions is None else list(sessions)
         try:
-            self._request = Subscribe(token=address.token, sessions=names, after=after, labels=on_label is not None)
+            self._request = Subscribe(
+                token=address.token, sessions=names, after=after, labels=bool(on_label), measures=bool(on_measures)
+            )
         except ValidationError as error:
             raise ClientError(f"The subscription cannot start: {first_problem(error)}.") from None
         self.status: Status | None = None
@@ -85,7 +89,7 @@ class _Subscriber(Stream[Event]):
         self.actions: dict[tuple[str, str], Transition] = {}
         """By session and body, the start of each action in progress, as of the last event handed over."""
         self._max_age = math.inf if max_age is None else max_age
-        self._on_gap, self._on_label = on_gap, on_label
+        self._on_gap, self._on_label, self._on_measures = on_gap, on_label, on_measures
         self._cursor = after
         self._pulse = _Pulse()
         self._full = asyncio.Event()
@@ -129,6 +133,8 @@ class _Subscriber(Stream[Event]):
                     self._full.set()
             case "label" if len(self._inbox) < MOST_WAITING_LABELS:
                 self._put(_as_label(message))
+            case "measures" if len(self._inbox) < MOST_WAITING_LABELS:
+                self._put((_as_measures(message), self._pulse.latest()))
             case "status":
                 self._pulse.beat()
                 self.status = Status.model_validate(message)
@@ -139,10 +145,14 @@ class _Subscriber(Stream[Event]):
                     self._put(subscribed)
                 self._request.after = subscribed.cursor
 
-    def _deliver(self, waiting: tuple[Event, float] | Subscribed | Label) -> Event | None:
+    def _deliver(self, waiting: tuple[Event | Measures, float] | Subscribed | Label) -> Event | None:
         if isinstance(waiting, tuple):
-            return self._hand_over(*waiting)
-        if isinstance(waiting, Subscribed):
+            message, sent = waiting
+            if isinstance(message, Event):
+                return self._hand_over(message, sent)
+            if self._on_measures and time.monotonic() - sent <= self._max_age:
+                self._on_measures(message)
+        elif isinstance(waiting, Subscribed):
             self._start_from(waiting)
         elif self._on_label:
             self._on_label(waiting)
@@ -170,7 +180,14 @@ class _Subscriber(Stream[Event]):
         before, self.actions = self.actions, {(start.session, start.body): start for start in subscribed.open or ()}
         for key, start in reversed(before.items()):
             if key not in self.actions or self.actions[key].to != start.to:
-                end = {"from_": start.to, "to": None, "reason": "stream_lost", "replayed": True, "age": 0.0}
+                end = {
+                    "from_": start.to,
+                    "to": None,
+                    "reason": "stream_lost",
+                    "performance": None,
+                    "replayed": True,
+                    "age": 0.0,
+                }
                 event = Event(**dict(start) | end | {"cursor": subscribed.cursor})
                 self._inbox.appendleft((event, time.monotonic()))
         if missed:

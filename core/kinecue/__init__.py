@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from kinecue.budget import within_budget as within_budget
     from kinecue.errors import KinecueError as KinecueError
     from kinecue.evaluation.plan import Candidate as Candidate
     from kinecue.evaluation.plan import Plan as Plan
@@ -14,9 +15,11 @@ if TYPE_CHECKING:
     from kinecue.evaluation.study import evaluate as evaluate
     from kinecue.formats import read_recordings as read_recordings
     from kinecue.model import Model as Model
+    from kinecue.no_model import without_model as without_model
     from kinecue.recognizer import Recognizer as Recognizer
     from kinecue.recording import Recording as Recording
     from kinecue.recording import Span as Span
+    from kinecue.repetitions import count_repetitions as count_repetitions
     from kinecue.training import train as train
 
 _HOMES = {
@@ -27,10 +30,13 @@ _HOMES = {
     "Recognizer": "recognizer",
     "Recording": "recording",
     "Span": "recording",
+    "count_repetitions": "repetitions",
     "evaluate": "evaluation.study",
     "html_report": "evaluation.report",
     "read_recordings": "formats",
     "train": "training",
+    "within_budget": "budget",
+    "without_model": "no_model",
 }
 __all__ = list(_HOMES)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kinecue.messages import Position, Reason, Transition
+from kinecue.messages import Performance, Position, Reason, Transition
 
 
 @dataclass(slots=True)
@@ -14,15 +14,20 @@ class Chain:
     open: dict[str, Transition] = field(default_factory=dict)
     """By body, the transition that began its action."""
 
-    def begin(self, body: str, label: str, confidence: float, position: Position | None) -> Transition:
-        self.open[body] = self._link(body, label, confidence, position, None)
+    def begin(
+        self, body: str, label: str, confidence: float, position: Position | None, performance: Performance | None
+    ) -> Transition:
+        """`performance` is that of the action that was open, if one was."""
+        self.open[body] = self._link(body, label, confidence, position, None, performance)
         return self.open[body]
 
-    def end(self, body: str, reason: Reason, position: Position | None = None) -> list[Transition]:
+    def end(
+        self, body: str, reason: Reason, position: Position | None = None, performance: Performance | None = None
+    ) -> list[Transition]:
         """The end of the body's action, if one is open. Confidence and, by default, position are the start's."""
         if (start := self.open.get(body)) is None:
             return []
-        end = self._link(body, None, start.confidence, position or start.position, reason)
+        end = self._link(body, None, start.confidence, position or start.position, reason, performance)
         del self.open[body]
         return [end]
 
@@ -30,7 +35,13 @@ class Chain:
         return [end for body in list(self.open) for end in self.end(body, reason)]
 
     def _link(
-        self, body: str, to: str | None, confidence: float, position: Position | None, reason: Reason | None
+        self,
+        body: str,
+        to: str | None,
+        confidence: float,
+        position: Position | None,
+        reason: Reason | None,
+        performance: Performance | None,
     ) -> Transition:
         return Transition(
             session=self.session,
@@ -42,4 +53,5 @@ class Chain:
             confidence=confidence,
             position=position,
             reason=reason,
+            performance=performance,
         )

@@ -1,17 +1,18 @@
 """The one way to compile a kernel.
 
 A kernel on the live path states its signature, so that importing its module leaves it ready to run. numba's cache
-notices a change only in a kernel's own file, so a kernel that calls into other modules must name them.
+notices a change only in a kernel's own file, although it freezes the constants and the kernels of other files into the
+machine code. So each kernel's cache is named after all that the kernel reads.
 """
 
 import inspect
 import zlib
-from collections.abc import Callable, Iterable
-from pathlib import Path
-from types import ModuleType
+from collections.abc import Callable
+from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,12 +20,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
 
 
-def kernel(signature: str | None = None, calls: Iterable[ModuleType] = ()) -> Callable[[Function], Function]:
-    """Compile a function that releases the interpreter lock and does not check bounds."""
+def kernel(signature: str | None = None) -> Callable[[Function], Function]:
+    """Compile a function that releases the interpreter lock and does not check bounds.
+
+    The constants and kernels that it uses must be defined above it.
+    """
 
     def decorate(function: Function) -> Function:
-        for module in calls:  # The cache's files are named after the function.
-            function.__qualname__ += f"_{zlib.crc32(Path(inspect.getfile(module)).read_bytes()):x}"
+        function.__qualname__ += f"_{zlib.crc32(_fingerprint(function).encode()):x}"  # It names the cache's files.
         options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
         try:
             return cast(Function, numba.njit(signature, cache=True, **options)(function))
@@ -32,3 +35,23 @@ def kernel(signature: str | None = None, calls: Iterable[ModuleType] = ()) -> Ca
             return cast(Function, numba.njit(signature, **options)(function))
 
     return decorate
+
+
+def _fingerprint(function: Callable[..., Any]) -> str:
+    """The function's code, and the value of each global that it names, directly or as `module.name`."""
+    code, scope = function.__code__, function.__globals__
+    named = [scope[name] for name in code.co_names if name in scope]
+    modules = [vars(value) for value in named if isinstance(value, ModuleType) and value is not np]
+    named += [module[name] for module in modules for name in code.co_names if name in module]
+    return repr([_described(value) for value in (code, *named)])
+
+
+def _described(value: object) -> object:
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, [_described(constant) for constant in value.co_consts]
+    if isinstance(value, np.ndarray):
+        return value.shape, value.tobytes()
+    if isinstance(value, int | float | str | tuple | np.generic):
+        return value
+    # A kernel's name holds its own fingerprint.
+    return getattr(inspect.unwrap(value), "__qualname__", None) if callable(value) else None

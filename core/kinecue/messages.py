@@ -29,7 +29,59 @@ class Label:
         return _serialize_label(self).decode()
 
 
+ANGLES = tuple(f"{side}_{joint}" for joint in ("elbow", "shoulder", "hip", "knee") for side in ("left", "right"))
+
+Place = tuple[float, float, float | None]
+
+
+@dataclass(slots=True)
+class Measures:
+    """One body's posture at one frame, smoothed. Whatever the tracker cannot tell is null."""
+
+    session: str
+    body: str
+    seq: int
+    t: float
+    lean_side: float | None
+    """Degrees of the trunk from the vertical, towards the person's own right."""
+    lean_forward: float | None
+    crouch: float | None
+    """How far the hips have sunk, as a share of the legs' length."""
+    left_hand: Place | None
+    right_hand: Place | None
+    """The wrist from between the shoulders, in metres on an adult: to the person's right, up and forwards."""
+    angles: dict[str, float | None]
+    """Degrees, for each of ANGLES. All are about 0 for someone who stands with hanging arms."""
+    type: Literal["measures"] = "measures"
+
+    def to_json(self) -> str:
+        return _serialize_measures(self).decode()
+
+
+_serialize_measures = TypeAdapter(Measures).serializer.to_json
 _serialize_label = TypeAdapter(Label).serializer.to_json
+
+
+class Doubt(BaseModel):
+    """The frames count, but their clock, unit or axes cannot be right."""
+
+    model_config = ConfigDict(frozen=True)
+
+    type: Literal["warning"] = "warning"
+    code: Literal["bad_clock", "bad_unit", "bad_axes"]
+    message: str
+
+
+class Performance(BaseModel):
+    """One performance, as the transition that closes it describes it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    began: float
+    ended: float
+    """The capture times of the movement itself, so `began` lies before its trigger."""
+    similarity: float
+    """From 0 to 1, how like the taught takes it was, in extent as well as in shape."""
 
 
 class Transition(BaseModel):
@@ -49,6 +101,8 @@ class Transition(BaseModel):
     """The hips, in metres on Kinect's axes."""
     reason: Reason | None = None
     """Why the action ended, where `to` is null."""
+    performance: Performance | None = None
+    """Of the action `from`, where the method can tell."""
 
     def to_json(self) -> str:
         return self.model_dump_json()

@@ -8,11 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 
 from kinecue.arrays import Floats
 from kinecue.errors import SettingError, first_problem
-from kinecue.model_file import ClassForecast, Section
+from kinecue.forecast import ClassForecast
+from kinecue.model_file import Section
 from kinecue.motion import Motion, TrainingSet
 from kinecue.skeleton import JOINTS
 
 NO_ACTION = -1
+BUDGET = "false_per_hour"
+"""The setting that holds a wanted rate of false triggers, in a method that can set each class's sensitivity."""
 
 Progress = Callable[[str, float], None]
 """Told the stage of some long work, and the share of that stage that is done."""
@@ -28,6 +31,25 @@ Estimate = tuple[int, float, float, int, bool]
 """
 
 
+class Measured(NamedTuple):
+    """A performance, by the seconds from its beginning and its end to the body's last pose."""
+
+    began_ago: float
+    ended_ago: float
+    similarity: float
+
+
+class Comparison(NamedTuple):
+    """A finished repetition beside its class's takes."""
+
+    limb: str
+    """The part that differs most."""
+    angle: str
+    """The one that moves most in the takes. The curves are its degrees, evenly over each movement."""
+    curve: list[float]
+    takes: list[list[float]]
+
+
 class Detector(Protocol):
     """Recognises actions one pose at a time. It is shared and never changes: all about a body is in its state."""
 
@@ -37,8 +59,20 @@ class Detector(Protocol):
     def start(self) -> Floats:
         """The state of a body that has just appeared: one flat array, of the same size and type every time."""
 
-    def step(self, state: Floats, pose: Floats, dt: float) -> Estimate:
-        """Update `state` with a pose (20 × 3, float32) seen `dt` seconds after the last. At the first, `dt` is 0."""
+    def step(self, state: Floats, pose: Floats, unseen: int, dt: float) -> Estimate:
+        """Update `state` with a pose (20 × 3, float32) seen `dt` seconds after the last. At the first, `dt` is 0.
+
+        `unseen` has a bit for each joint that tracking had to place.
+        """
+
+    def performance(self, state: Floats, previous: bool) -> Measured | None:
+        """The performance that fired last or, with `previous`, the one before it. None if the method cannot tell."""
+
+    def compare(self, label: int, motion: Motion) -> Comparison | None:
+        """None if the method keeps no takes for that."""
+
+    def upgraded(self, state: Floats) -> Floats:
+        """Today's form of a state that was saved with a model of format 1. If it cannot be one, a fresh state."""
 
     def scores(self, state: Floats) -> tuple[Floats, Floats]:
         """For each class, its score now and the score that would trigger it, from 0 to 1."""
@@ -69,6 +103,8 @@ class Settings(BaseModel):
 
     adjustable: ClassVar[tuple[str, ...]] = ()
     """The settings that can change on a trained model."""
+    any_view: ClassVar[bool] = False
+    """Whether the method works with whatever part of a body is in view."""
 
     seed: int = Field(0, ge=0, description="The same seed gives the same model.")
 

@@ -13,8 +13,10 @@ from kinecue import model_file
 from kinecue.classification import Classification, classify
 from kinecue.errors import ModelError, SettingError
 from kinecue.files import write_atomically
+from kinecue.forecast import Budget, advice
 from kinecue.layouts import Layout, as_layout
-from kinecue.method import Settings
+from kinecue.method import BUDGET, Settings
+from kinecue.migrations import up_to_date
 from kinecue.model_file import Manifest, Section, Sections
 from kinecue.recipes import method_named
 from kinecue.recognizer import MAX_BODIES, Recognizer
@@ -40,10 +42,14 @@ class Model:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
+        manifest, sections = model_file.unpack(data)
         try:
-            return cls(*model_file.unpack(data))
+            model = cls(*up_to_date(manifest, sections))
         except SettingError as error:
             raise ModelError(f"This Kinecue cannot use the model. {error}") from None
+        if manifest.format != model.manifest.format:  # The sessions that were saved with it know it by its file.
+            model.digest = hashlib.sha256(data).hexdigest()
+        return model
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -61,13 +67,26 @@ class Model:
 
     @cached_property
     def digest(self) -> str:
-        """The SHA-256 of `to_bytes`, in hex."""
+        """The SHA-256 of its file, in hex."""
         return hashlib.sha256(self.to_bytes()).hexdigest()
+
+    @cached_property
+    def lineage(self) -> str:
+        """A hash of what was learned. Models that share it differ only in their dials, and can share bodies' states."""
+        fixed = self.settings.model_dump_json(
+            include=type(self.settings).model_fields.keys() - self.settings.adjustable
+        )
+        hashed = hashlib.sha256(repr((self.manifest.method, self.classes, fixed)).encode())
+        for _, section in sorted(self._sections.items()):
+            for _, array in sorted(section.arrays.items()):
+                hashed.update(array.tobytes())
+        return hashed.hexdigest()
 
     def describe(self) -> dict[str, JsonValue]:
         return self.manifest.model_dump(mode="json") | {
             "joints": list(self.settings.joints()),
             "adjustable": {key: type(self.settings).model_fields[key].description for key in self.settings.adjustable},
+            "advice": list(advice(self.manifest.forecast)),
             "details": self.judge.describe(),
         }
 
@@ -77,16 +96,29 @@ class Model:
         `KEY.CLASS` sets a value for one class. `KEY` sets it for all, and drops their earlier values.
         """
         for key in changes:
+            if key == BUDGET:
+                raise SettingError(
+                    f"{key} needs footage of no action, as in `kinecue adjust MODEL none/ --set {key}=1`."
+                )
             if key.partition(".")[0] not in self.settings.adjustable:
                 allowed = ", ".join(self.settings.adjustable) or "nothing"
                 raise SettingError(f"{key!r} cannot change on a trained {self.manifest.method} model: {allowed} can.")
         kept = {key: value for key, value in self.manifest.settings.items() if key.partition(".")[0] not in changes}
         settings = self.settings.parse({**kept, **changes}).model_dump(mode="json")
-        return type(self)(self.manifest.model_copy(update={"settings": settings}), self._sections)
+        adjusted = type(self)(self.manifest.model_copy(update={"settings": settings, "budget": None}), self._sections)
+        adjusted.lineage = self.lineage
+        return adjusted
+
+    def for_counting(self) -> Self:
+        """The model as `reps` and the console's counter use it: with `counting` set, if the method has that."""
+        return self.adjusted({"counting": True}) if "counting" in self.settings.adjustable else self
+
+    def with_budget(self, budget: Budget) -> Self:
+        return type(self)(self.manifest.model_copy(update={"budget": budget}), self._sections)
 
     def tracker(self, layout: str | Layout) -> Tracker:
         """Raises LayoutError if this layout cannot serve the model."""
-        return Tracker(as_layout(layout), self.settings.joints(), self.manifest.depth)
+        return Tracker(as_layout(layout), self.settings.joints(), self.manifest.depth, self.settings.any_view)
 
     def recognizer(self, layout: str | Layout, session: str = "", max_bodies: int = MAX_BODIES) -> Recognizer:
         return Recognizer(self, layout, session, max_bodies)

@@ -15,8 +15,9 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints,
 
 from kinecue.arrays import Array
 from kinecue.errors import ModelError, first_problem
+from kinecue.forecast import Budget, ClassForecast
 
-FORMAT = 1
+FORMAT = 2
 MAX_PACKED_BYTES = 64 * 2**20
 MAX_UNPACKED_BYTES = 128 * 2**20
 MAX_CLASSES = 500
@@ -30,23 +31,10 @@ _MAX_MAGNITUDE = 1e12  # Far above any learned value, and low enough that produc
 Facts = TypeVar("Facts", bound=BaseModel)
 
 
-class ClassForecast(BaseModel):
-    """How one class did on examples that training held back."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
-
-    label: str
-    tried: int
-    found: int
-    false_triggers: int
-    confused_with: dict[str, int] = {}
-    """The other classes that fired during this one's examples, and how often."""
-
-
 class Manifest(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    format: int = FORMAT
+    format: int = Field(FORMAT, ge=1)
     method: str
     settings: dict[str, JsonValue]
     classes: tuple[Annotated[str, StringConstraints(min_length=1, max_length=MAX_CLASS_NAME)], ...] = Field(
@@ -56,6 +44,8 @@ class Manifest(BaseModel):
     """How many examples taught each class."""
     depth: bool
     forecast: tuple[ClassForecast, ...] = ()
+    budget: Budget | None = None
+    """Until the sensitivity is next changed."""
 
 
 class Section:

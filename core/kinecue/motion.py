@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kinecue.arrays import Floats
-from kinecue.recording import Recording, Span
-from kinecue.tracking import LOST_AFTER_S, Tracker
+from kinecue.arrays import Floats, Integers
+from kinecue.recording import Recording, Span, elapsed
+from kinecue.tracking import Tracker
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,23 +20,33 @@ class Motion:
     spans: tuple[Span, ...] = ()
     subject: str | None = None
     name: str = ""
+    unseen: Integers | None = None
+    """For each frame, the joints that tracking had to place, as bits. None if all were seen."""
 
     @classmethod
     def of(cls, recording: Recording, tracker: Tracker) -> Self:
         """The frames in which the body is present. Gaps are cut to the longest that a live body survives."""
-        poses, present = tracker.follow_all(recording.joints, recording.t)
-        t = recording.t[present].astype(np.float64)
-        t = np.diff(t, prepend=t[:1]).clip(0, LOST_AFTER_S).cumsum()
+        poses, present, unseen = tracker.follow_all(recording.joints, recording.t)
+        t = elapsed(recording.t[present].astype(np.float64))
         row = np.r_[0, present.cumsum()].tolist()
         spans = tuple(Span(row[start], row[end], label) for start, end, label in sorted(recording.spans or ()))
-        return cls(poses[present], t, spans, recording.subject, recording.name)
+        return cls(poses[present], t, spans, recording.subject, recording.name, unseen[present])
 
     @property
     def seconds(self) -> float:
         return float(self.t[-1] - self.t[0]) if len(self.t) else 0.0
 
+    @property
+    def unseen_bits(self) -> Integers:
+        return np.zeros(len(self.t), np.int64) if self.unseen is None else self.unseen
+
+    def name_of(self, span: int) -> str:
+        """An example is named after its recording and, if that has several, its place there."""
+        return f"{self.name}#{span + 1}" if len(self.spans) > 1 else self.name
+
     def cut(self, start: int, end: int) -> Self:
-        return replace(self, poses=self.poses[start:end], t=self.t[start:end], spans=())
+        unseen = None if self.unseen is None else self.unseen[start:end]
+        return replace(self, poses=self.poses[start:end], t=self.t[start:end], spans=(), unseen=unseen)
 
     def at(self, times: Floats) -> Floats:
         """The poses at other times, by linear interpolation."""
@@ -70,10 +80,7 @@ class TrainingSet:
     @cached_property
     def examples(self) -> list[Example]:
         return [
-            Example(
-                replace(motion.cut(start, end), name=motion.name + (f"#{number}" if len(motion.spans) > 1 else "")),
-                self.classes.index(label),
-            )
+            Example(replace(motion.cut(start, end), name=motion.name_of(index)), self.classes.index(label))
             for motion in self.motions
-            for number, (start, end, label) in enumerate(motion.spans, 1)
+            for index, (start, end, label) in enumerate(motion.spans)
         ]

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Discriminator, Field, JsonValue, StringConstraints, Tag
 
 from kinecue.layouts import MAX_JOINTS, Layout
-from kinecue.messages import MAX_COORDINATE, Label, Position, Transition
+from kinecue.messages import MAX_COORDINATE, Doubt, Label, Measures, Position, Transition
 
 MAX_MESSAGE_BYTES = 2**20
 MAX_REQUEST_BYTES = 2**16  # Of a first message or a JSON body, which are parsed before their token is checked.
@@ -130,6 +130,8 @@ class Subscribe(BaseModel):
     sessions: list[SessionName] | None = Field(None, max_length=MAX_FOLLOWED_SESSIONS, fail_fast=True)
     after: str | None = None
     labels: bool = False
+    measures: bool = False
+    """Also send each body's newest `measures`. This needs the scope `watch` too."""
 
 
 class Subscribed(BaseModel):
@@ -212,10 +214,14 @@ class View(BaseModel):
     classes: list[str]
     """What each body's `scores` and `thresholds` stand for."""
     bodies: list[BodyPicture]
+    warnings: list[Doubt] = []
+    """What looks wrong about the session's frames, as of the last look at them."""
+    repetitions: list[Transition] = []
+    """Those that closed a repetition in the last two seconds, with the setting `counting`. They are not logged."""
 
 
-ToProducer = Annotated[Welcome | Label | Transition | Saved | Error, Field(discriminator="type")]
-ToSubscriber = Annotated[Subscribed | Event | Label | Status | Error, Field(discriminator="type")]
+ToProducer = Annotated[Welcome | Label | Transition | Saved | Doubt | Error, Field(discriminator="type")]
+ToSubscriber = Annotated[Subscribed | Event | Label | Measures | Status | Error, Field(discriminator="type")]
 ToViewer = Annotated[Watching | View | Error, Field(discriminator="type")]
 
 

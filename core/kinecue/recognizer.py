@@ -8,24 +8,25 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kinecue import measures
 from kinecue.arrays import Floats
 from kinecue.chain import Chain
 from kinecue.errors import FrameError
 from kinecue.layouts import Layout
-from kinecue.messages import MAX_COORDINATE, Label, Position, Reason, Transition
+from kinecue.messages import MAX_COORDINATE, Doubt, Label, Measures, Performance, Position, Reason, Transition
 from kinecue.method import NO_ACTION
+from kinecue.plausibility import Monitor
 from kinecue.recording import Recording, frames
 from kinecue.snapshot import SavedBody, Snapshot
-from kinecue.tracking import ABSENT, JUMPED, LOST_AFTER_S, Tracker
+from kinecue.tracking import ABSENT, JUMPED, LEAPT, LOST_AFTER_S, Tracker
 
 if TYPE_CHECKING:
     from kinecue.model import Model
 
 MAX_BODIES = 16
 
-_MUTED_S = 0.4  # After a joint jumps back into view, what looks like a movement is not one.
 _RENAMED_WITHIN_S = 0.5
-_RENAMED_WITHIN_M = 0.2
+_RENAMED_WITHIN_M = 0.25
 
 
 @dataclass(slots=True)
@@ -36,6 +37,8 @@ class Answer:
     labels: list[Label]
     skipped: list[str]
     """The bodies that were over the limit."""
+    warnings: Sequence[Doubt] = ()
+    """Given when the frames are found to look wrong, and now and then while they still do."""
 
 
 class BodyView(NamedTuple):
@@ -50,12 +53,15 @@ class BodyView(NamedTuple):
 
 @dataclass(slots=True)
 class _Body:
-    link: str
-    """The id under which its action is in the chain. That is its own, unless the tracker renamed it mid-action."""
+    link: str | None
+    """The id under which its open action is in the chain. That is its own, unless the tracker has renamed it since."""
     seen: float
     track: Floats
     state: Floats
-    muted_until: float | None = None
+    unseen: int = 0
+    measured: Floats | None = None
+    measured_at: float = 0.0
+    """The state of its measures, which exists only once they have been asked for, and the time of their last pose."""
     pose: Floats = field(init=False)
 
     def __post_init__(self) -> None:
@@ -67,6 +73,7 @@ class Recognizer:
         self.model = model
         self.chain = Chain(session)
         self._tracker = model.tracker(layout)
+        self.monitor = Monitor(self._tracker.layout)
         self._shape = (len(self._tracker.layout.joints), 3)
         self._max_bodies = max_bodies
         self._bodies: dict[str, _Body] = {}
@@ -91,6 +98,10 @@ class Recognizer:
         went_back = t < chain.t
         chain.seq, chain.t = seq, t
         answer = Answer(self.end("reset") if went_back else [], [], [])
+        if self.monitor.skipping:
+            self.monitor.skipping -= 1
+        else:
+            answer.warnings = self.monitor.see(t, bodies)
         for body in self._bodies.values():
             if t - body.seen > LOST_AFTER_S:
                 self._drop_lost(answer)
@@ -101,8 +112,16 @@ class Recognizer:
 
     def end(self, reason: Reason = "stream_ended") -> list[Transition]:
         """End the open actions and forget the bodies."""
+        ends = self.interrupt(reason)
         self._bodies.clear()
-        return self.chain.end_all(reason)
+        return ends
+
+    def interrupt(self, reason: Reason) -> list[Transition]:
+        """End the open actions. The bodies keep their states, so a performance that goes on does not fire again."""
+        bodies, ends = {body.link: body for body in self._bodies.values()}, []
+        for link in list(self.chain.open):
+            ends += self.chain.end(link, reason, None, self._performance(bodies[link]) if link in bodies else None)
+        return ends
 
     def views(self) -> dict[str, BodyView]:
         tracker, detector = self._tracker, self.model.detector
@@ -113,6 +132,22 @@ class Recognizer:
             for name, body in self._bodies.items()
         }
 
+    def measures(self) -> list[Measures]:
+        """Of each body that was present in the last frame. Ask after every frame, so that they can be smoothed."""
+        chain, found = self.chain, []
+        for name, body in self._bodies.items():
+            size = self._tracker.size(body.track)
+            if body.seen != chain.t or not size:
+                continue
+            if body.measured is None or chain.t - body.measured_at > LOST_AFTER_S:
+                body.measured, body.measured_at = measures.start(), chain.t
+            measures.update(
+                body.measured, body.pose, body.unseen, size, chain.t - body.measured_at, self._tracker.depth
+            )
+            body.measured_at = chain.t
+            found.append(measures.message(body.measured, chain.session, name, chain.seq, chain.t))
+        return found
+
     def position(self, name: str) -> Position | None:
         return self._tracker.position(self._bodies[name].track) if name in self._bodies else None
 
@@ -120,27 +155,41 @@ class Recognizer:
         bodies = self._bodies.items()
         return Snapshot(
             Chain(self.chain.session, self.chain.seq, self.chain.t, dict(self.chain.open)),
-            self.model.digest,
-            [SavedBody(name, body.link, body.seen, body.muted_until) for name, body in bodies],
+            self.model.lineage,
+            [SavedBody(name, body.link, body.seen) for name, body in bodies],
             b"".join(array.data for _, body in bodies for array in (body.track, body.state)),
         )
 
     def restore(self, snapshot: Snapshot) -> None:
-        """Continue from a snapshot. If another model made it, the chain goes on and the bodies' states start afresh."""
+        """Continue from a snapshot. If another model made it, the chain goes on and the bodies' states start afresh.
+
+        A model that differs only in adjustable settings counts as the same.
+        """
         saved = snapshot.chain
         self.chain = Chain(saved.session, saved.seq, saved.t, dict(saved.open))
-        self._bodies = {saved.name: self._new_body(saved.link, saved.seen) for saved in snapshot.bodies}
-        arrays = [array for body in self._bodies.values() for array in (body.track, body.state)]
-        if snapshot.model == self.model.digest and len(snapshot.states) == sum(array.nbytes for array in arrays):
-            offset = 0
-            for array in arrays:
-                array.reshape(-1)[:] = np.frombuffer(snapshot.states, array.dtype, array.size, offset)
-                offset += array.nbytes
-            for body in snapshot.bodies:
-                self._bodies[body.name].muted_until = body.muted_until
+        self._bodies = {
+            body.name: self._new_body(body.seen, body.link if body.link in saved.open else None)
+            for body in snapshot.bodies
+        }
+        if snapshot.states and snapshot.bodies:
+            self._restore_states(snapshot)
         # An action whose body was not saved must still end, which it does once that body is at rest or lost.
         for link in sorted(self.chain.open.keys() - {body.link for body in self._bodies.values()}):
-            self._bodies[link] = self._new_body(link, saved.t)
+            self._bodies.setdefault(link, self._new_body(saved.t)).link = link
+
+    def _restore_states(self, snapshot: Snapshot) -> None:
+        # With format 1, a snapshot named its model by the file's digest.
+        current = snapshot.model == self.model.lineage
+        if not current and snapshot.model != self.model.digest:
+            return
+        size, excess = divmod(len(snapshot.states), len(self._bodies))
+        for index, body in enumerate(self._bodies.values()):
+            count, odd = divmod(size - body.track.nbytes, body.state.itemsize)
+            if excess or odd or count < 0 or (current and count != body.state.size):
+                return
+            body.track.reshape(-1)[:] = np.frombuffer(snapshot.states, body.track.dtype, body.track.size, index * size)
+            state = np.frombuffer(snapshot.states, body.state.dtype, count, index * size + body.track.nbytes)
+            body.state[:] = state if current else self.model.detector.upgraded(state)
 
     def _checked(self, points: ArrayLike) -> Floats:
         try:
@@ -155,70 +204,104 @@ class Recognizer:
             raise FrameError(f"joints holds a coordinate beyond ±{MAX_COORDINATE:g}.")
         return joints
 
-    def _new_body(self, link: str, seen: float) -> _Body:
+    def _new_body(self, seen: float, link: str | None = None) -> _Body:
         return _Body(link, seen, self._tracker.start(), self.model.detector.start())
 
     def _drop_lost(self, answer: Answer) -> None:
         for name, body in list(self._bodies.items()):
             if self.chain.t - body.seen > LOST_AFTER_S:
-                answer.transitions += self.chain.end(body.link, "body_lost", self.position(name))
+                self._finish(name, body, answer, "body_lost")
                 del self._bodies[name]
 
     def _admit(self, name: str, joints: Floats, present: Mapping[str, Floats], answer: Answer) -> _Body | None:
         """The body behind an id that is new: one that has just vanished from the same place, or a newcomer."""
-        t = self.chain.t
-        newcomer = self._new_body(name, t)
-        if self._tracker.follow(newcomer.track, joints, 0.0) == ABSENT:
+        newcomer = self._new_body(self.chain.t)
+        if self._tracker.follow(newcomer.track, joints, 0.0)[0] == ABSENT:
             return None
-        distances = {
-            other: self._tracker.distance(newcomer.track, body.track)
-            for other, body in self._bodies.items()
-            if other not in present and t - body.seen <= _RENAMED_WITHIN_S
-        }
-        if distances and distances[nearest := min(distances, key=distances.__getitem__)] < _RENAMED_WITHIN_M:
-            newcomer = self._bodies.pop(nearest)
+        former = self._nearest(newcomer, [other for other in self._bodies if other not in present])
+        if former is not None:
+            newcomer = self._bodies.pop(former)
         elif len(self._bodies) >= self._max_bodies:
             answer.skipped.append(name)
             return None
-        for other, body in self._bodies.items():
-            if body.link == name:  # The tracker has given a renamed body's old id to someone else.
-                answer.transitions += self.chain.end(name, "body_lost")
-                body.link = other
         self._bodies[name] = newcomer
         return newcomer
 
+    def _reclaim(self, name: str, joints: Floats) -> _Body:
+        """The body behind an id that has leapt. If another was just there, the tracker has exchanged their ids."""
+        bodies, sighted = self._bodies, self._new_body(self.chain.t)
+        self._tracker.follow(sighted.track, joints, 0.0)
+        other = self._nearest(
+            sighted, [other for other, body in bodies.items() if other != name and body.seen < sighted.seen]
+        )
+        if other is not None:
+            bodies[name], bodies[other] = bodies[other], bodies[name]
+        return bodies[name]
+
+    def _nearest(self, sighted: _Body, names: list[str]) -> str | None:
+        """Which of these bodies was in the same place a moment ago, if any."""
+        distances = {
+            name: self._tracker.distance(sighted.track, self._bodies[name].track)
+            for name in names
+            if sighted.seen - self._bodies[name].seen <= _RENAMED_WITHIN_S
+        }
+        nearest = min(distances, key=distances.__getitem__, default=None)
+        return nearest if nearest is not None and distances[nearest] < _RENAMED_WITHIN_M else None
+
     def _observe(self, name: str, joints: Floats, present: Mapping[str, Floats], answer: Answer) -> None:
-        chain, model = self.chain, self.model
+        chain, model, follow = self.chain, self.model, self._tracker.follow
         t = chain.t
         body = self._bodies.get(name) or self._admit(name, joints, present, answer)
-        if body is None or (outcome := self._tracker.follow(body.track, joints, t - body.seen)) == ABSENT:
+        outcome, unseen = follow(body.track, joints, t - body.seen, False) if body else (ABSENT, 0)
+        if outcome == LEAPT:
+            body = self._reclaim(name, joints)
+            outcome, unseen = follow(body.track, joints, t - body.seen, True)
+        if body is None or outcome == ABSENT:
             if name not in answer.skipped:
                 answer.labels.append(Label(chain.session, name, chain.seq, t, None, 0.0, None))
             return
-        dt, body.seen = t - body.seen, t
-        if outcome == JUMPED:
-            body.muted_until = t + _MUTED_S
-            if body.link not in chain.open:
-                body.state, dt = model.detector.start(), 0.0
-        best, confidence, progress, action, fired = model.detector.step(body.state, body.pose, dt)
+        dt, body.seen, body.unseen = t - body.seen, t, unseen
+        if outcome == JUMPED and body.link not in chain.open:  # What would look like a movement was not one.
+            body.state, dt = model.detector.start(), 0.0
+        best, confidence, progress, action, fired = model.detector.step(body.state, body.pose, unseen, dt)
         confidence = round(confidence * 1e4) / 1e4
-        if fired and (body.muted_until is None or t > body.muted_until):
-            if body.link != name:
-                self._finish(name, body, answer)
-            answer.transitions.append(chain.begin(name, model.classes[action], confidence, self.position(name)))
-        elif (action == NO_ACTION or fired) and body.link in chain.open:
+        if fired:
+            self._begin(name, body, model.classes[action], confidence, answer)
+        elif action == NO_ACTION and body.link is not None:
             self._finish(name, body, answer)
         label = None if best == NO_ACTION else model.classes[best]
         share = None if progress < 0 else round(progress * 1e3) / 1e3
         answer.labels.append(Label(chain.session, name, chain.seq, t, label, confidence, share))
 
-    def _finish(self, name: str, body: _Body, answer: Answer) -> None:
-        answer.transitions += self.chain.end(body.link, "finished", self.position(name))
+    def _begin(self, name: str, body: _Body, label: str, confidence: float, answer: Answer) -> None:
+        if body.link != name:
+            self._finish(name, body, answer, previous=True)
+            for other, holder in self._bodies.items():
+                if holder.link == name:  # It had this id when its own action began.
+                    self._finish(other, holder, answer)
+        closed = self._performance(body, previous=True) if name in self.chain.open else None
         body.link = name
+        answer.transitions.append(self.chain.begin(name, label, confidence, self.position(name), closed))
+
+    def _finish(
+        self, name: str, body: _Body, answer: Answer, reason: Reason = "finished", previous: bool = False
+    ) -> None:
+        if body.link is not None:
+            answer.transitions += self.chain.end(
+                body.link, reason, self.position(name), self._performance(body, previous)
+            )
+        body.link = None
+
+    def _performance(self, body: _Body, previous: bool = False) -> Performance | None:
+        measured = self.model.detector.performance(body.state, previous)
+        if measured is None:
+            return None
+        began, ended = round(body.seen - measured.began_ago, 3), round(body.seen - measured.ended_ago, 3)
+        return Performance(began=began, ended=ended, similarity=round(measured.similarity, 4))
 
 
 def recognize(model: "Model", people: Sequence[Recording]) -> Iterator[Label | Transition]:
-    """What a server would say about the recordings of one file, in order."""
+    """The labels and transitions that a server would send for the recordings of one file, in order."""
     recognizer = model.recognizer(people[0].layout, people[0].name, max(len(people), MAX_BODIES))
     for seq, t, bodies in frames(people):
         answer = recognizer.advance(seq, t, bodies)

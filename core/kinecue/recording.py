@@ -11,6 +11,8 @@ from kinecue.errors import RecordingError
 from kinecue.layouts import Layout
 from kinecue.messages import MAX_COORDINATE
 
+LONGEST_GAP_S = 2.0
+
 
 class Span(NamedTuple):
     """One action: its first frame, one past its last, and its class."""
@@ -68,6 +70,11 @@ class Recording:
             replace(self.cut(start, end), spans=(Span(0, end - start, label),))
             for start, end, label in self.spans or ()
         ]
+
+
+def elapsed(t: Floats) -> Floats:
+    """Seconds from the first frame, on a clock that survives a sensor's restart and skips most of a long gap."""
+    return np.diff(t, prepend=t[:1]).clip(0, LONGEST_GAP_S).cumsum()
 
 
 def frames(people: Sequence[Recording]) -> Iterator[tuple[int, float, dict[str, Floats]]]:

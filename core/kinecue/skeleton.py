@@ -6,6 +6,8 @@ right side at +x. Each joint comes after its parent.
 
 import numpy as np
 
+from kinecue.arrays import Floats
+
 _TRUNK = {
     "hips": ("hips", (0.0, 0.0, 0.0)),
     "spine": ("hips", (0.0, 0.2, 0.0)),
@@ -56,3 +58,16 @@ LIMBS = {
 }
 MIRRORED = np.r_[0:4, 8:12, 4:8, 16:20, 12:16]
 """For each joint, its twin on the other side."""
+UPPER_BODY = JOINTS[NECK:LEFT_HIP]
+"""The head, the shoulders and the arms."""
+BONES = np.linalg.norm(STANDING - STANDING[PARENTS], axis=1)
+"""For each joint, an adult's length of the bone that ends there."""
+SMALLEST, LARGEST = 0.2, 2.5
+"""The sizes that a body can have, against an adult's. A toddler's is about 0.45."""
+
+
+def size_of(poses: Floats) -> float:
+    """The body's size against an adult's, from frames × 20 × 3 with NaN where unseen. NaN if no bone is seen."""
+    ratios = np.linalg.norm(poses - poses[:, PARENTS], axis=2)[:, 1:] / BONES[1:]
+    seen = ratios[ratios > 0]
+    return float(np.median(seen)) if len(seen) else np.nan

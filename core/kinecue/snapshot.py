@@ -10,16 +10,15 @@ from kinecue.chain import Chain
 
 class SavedBody(NamedTuple):
     name: str
-    link: str
+    link: str | None
     seen: float
-    muted_until: float | None
 
 
 @dataclass(slots=True)
 class Snapshot:
     chain: Chain
     model: str = ""
-    """The digest of the model that `states` belong to. Any other model ignores them."""
+    """The lineage of the model that `states` belong to. Any other model ignores them."""
     bodies: list[SavedBody] = field(default_factory=list)
     states: bytes = b""
 
@@ -30,7 +29,10 @@ class Snapshot:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         header, _, states = data.partition(b"\n")
-        return cls(*_HEADER.validate_json(header), states)
+        chain, model, bodies = _READ_HEADER.validate_json(header)
+        return cls(chain, model, [SavedBody(*body[:3]) for body in bodies], states)
 
 
 _HEADER = TypeAdapter(tuple[Chain, str, list[SavedBody]])
+# In the first form of a snapshot, a body had a fourth field: a time until which it could not trigger.
+_READ_HEADER = TypeAdapter(tuple[Chain, str, list[SavedBody | tuple[str, str, float, float | None]]])

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from kinecue.plausibility import doubts
 from kinecue.recording import Recording
-from kinecue.skeleton import HEAD, LEFT_SHOULDER, RIGHT_SHOULDER
+from kinecue.skeleton import LEFT_SHOULDER, NECK, RIGHT_SHOULDER
 
 
 def summarize(recording: Recording) -> dict[str, Any]:
@@ -41,16 +42,16 @@ def _doubts(recording: Recording, resets: int) -> list[str]:
     """Signs of a wrong layout, a poor view or a broken clock. An unseen joint counts for neither side."""
     poses = recording.layout.skeleton(recording.joints)
     left, right = poses[:, LEFT_SHOULDER], poses[:, RIGHT_SHOULDER]
-    head, across = poses[:, HEAD, 1] - (left[:, 1] + right[:, 1]) / 2, right[:, 0] - left[:, 0]
-    seen = (~np.isnan(poses[..., 0])).mean(axis=1)
-    doubts = {
-        "Most of the body is unseen, so a whole-body model takes it for nobody. Move the sensor back.": (
-            (seen >= 0.5).sum() < (seen > 0).sum() / 2
+    across = right[:, 0] - left[:, 0]
+    in_view, bust = ~np.isnan(poses[..., 0]).all(axis=1), ~np.isnan(across + poses[:, NECK, 0])
+    signs = {
+        "The head and shoulders are mostly unseen, so models may take the body for nobody. Move the sensor back.": (
+            bust.sum() < in_view.sum() / 2
         ),
-        "The head is mostly below the shoulders. Check --layout.": (head < 0).sum() > (head > 0).sum(),
         "The body mostly faces away, or left and right are swapped. Check --layout.": (
             (across < 0).sum() > (across > 0).sum()
         ),
         f"Time goes back at {resets} of the frames, and the body starts afresh there.": resets,
     }
-    return [doubt for doubt, holds in doubts.items() if holds]
+    impossible = [doubt.message for doubt in doubts(recording.layout, recording.joints, recording.t)]
+    return impossible + [sign for sign, holds in signs.items() if holds]

@@ -1,46 +1,34 @@
-"""Recording one example: following the nearest body, telling when it has finished, and trimming the rest around it."""
+"""Recording takes: following the nearest body as frames arrive, and telling when there are enough."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from kinecue.arrays import Floats
 from kinecue.errors import RecordingError
-from kinecue.formats.source import is_action, labelled
 from kinecue.layouts import Layout
-from kinecue.recording import Recording
-from kinecue.skeleton import PARENTS, STANDING
+from kinecue.plausibility import check_plausible
+from kinecue.recording import LONGEST_GAP_S, Recording, elapsed
+from kinecue.skeleton import size_of
+from kinecue.splitting import Cut, Split, split
 
-# Lengths are metres on an adult, and times are seconds.
-_RATE = 30
-_SMOOTHING, _STRIDE = 5, 6  # Ticks of _RATE, for a median against glitches and for measuring speed.
-_SLOWEST = 0.1
-_SMALLEST = 0.07
-_HELD_APART = 0.2
-_SAME_PLACE = 0.3
-_MARGIN, _PAUSE, _HOLD = 0.1, 0.5, 1.0
-_LONGEST_GAP = 2.0
-_BONES = np.linalg.norm(STANDING - STANDING[PARENTS], axis=1)
-# Trackers guess at hands and feet, which therefore jitter. Wrists and ankles show the same movements.
-_STEADY = [joint for joint in range(len(PARENTS)) if joint < 4 or joint % 4 < 3]
-
-
-class _Movement(NamedTuple):
-    start: float
-    end: float
-    held: bool
-    """Whether it ends in another pose than it began in."""
+_SAME_PLACE = 0.3  # metres on an adult
+_CHECK_EVERY_S = 0.2
+# How long a body is still before it counts as done: with all that was asked for, with fewer, and in a held pose.
+# Someone who is to repeat a pose may hold it for a good while each time.
+_DONE_S, _GIVEN_UP_S, _HELD_S = 0.4, 5.0, 2.0
 
 
 class Take:
-    """The frames of one attempt at an example, as they arrive."""
+    """The frames of one attempt, as they arrive: `wanted` repetitions of at most `seconds` each.
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self.seconds = 0.0
+    With `wanted` None, it is footage of no action that lasts `seconds`. Unless `apart`, all that comes before a pause
+    is one take.
+    """
+
+    def __init__(self, layout: Layout, seconds: float = 10, wanted: int | None = 1, apart: bool = True) -> None:
+        self._layout, self._longest_s, self._wanted, self._apart = layout, seconds, wanted, apart
+        self.seconds = self._checked = 0.0
         self._times: list[float] = []
         self._tracks: dict[str, dict[int, Floats]] = {}
 
@@ -53,101 +41,86 @@ class Take:
                 former = next(gone, None)
                 self._tracks[body] = {} if former is None else self._tracks.pop(former)
             self._tracks[body][len(self._times)] = joints
-        self.seconds += min(max(t - self._times[-1], 0), _LONGEST_GAP) if self._times else 0
+        self.seconds += min(max(t - self._times[-1], 0), LONGEST_GAP_S) if self._times else 0
         self._times.append(t)
 
     def is_over(self) -> bool:
-        """Whether the nearest body has moved and is still again. Away from its first pose, it may yet go on."""
-        movement = _movement(self.recording()) if self._tracks else None
-        return movement is not None and self.seconds - movement.end >= (2 * _HOLD if movement.held else _PAUSE)
+        """Whether there is enough, the person has stopped, or the time is up. It looks only five times a second."""
+        if self._wanted is None or not self._tracks:
+            return self.seconds >= self._longest_s
+        if self.seconds - self._checked < _CHECK_EVERY_S:
+            return False
+        self._checked, nearest = self.seconds, self._nearest()
+        found = self._split(nearest)
+        good = found.good
+        if self.seconds - (nearest.t[good[-1].end - 1] if good else 0) >= self._longest_s:
+            return True
+        if not good:
+            return False
+        if found.cuts[-1].held:
+            return found.still_s >= (_GIVEN_UP_S if self._wanted > 1 else _HELD_S)
+        if len(good) < self._wanted or not self._apart:
+            return found.still_s >= (_GIVEN_UP_S if self._apart else 2 * _DONE_S)
+        # The last one is whole once the body is still, or a further one has begun.
+        return found.still_s >= _DONE_S or found.cuts[-1].start >= good[self._wanted - 1].end - 1
 
     def recording(self) -> Recording:
         """All the frames of the nearest body, among those who were in view for a good part of the take."""
         if not self._tracks:
             raise RecordingError("Nobody was in view. Stand where the sensor sees you.")
+        nearest = self._nearest()
+        check_plausible(self._layout, nearest.joints, np.array(self._times))
+        return nearest
+
+    def cuts(self) -> list[Cut]:
+        """The cuts of `recording` up to the last that is wanted. Raises RecordingError unless one is good."""
+        recording = self.recording()
+        if self._wanted is None:
+            return [Cut(0, len(recording.t))]
+        found = checked(self._split(recording), recording.name, f" It may last {self._longest_s:g} s.")
+        return found.cuts[: found.cuts.index(found.good[: self._wanted][-1]) + 1]
+
+    def _split(self, recording: Recording) -> Split:
+        found = split(recording)
+        return found if self._apart else as_one(found)
+
+    def _nearest(self) -> Recording:
         longest = max(map(len, self._tracks.values()))
-        track = min((track for track in self._tracks.values() if 2 * len(track) >= longest), key=self._remoteness)
+        tracks = [track for track in self._tracks.values() if 2 * len(track) >= longest]
+        track = min(tracks, key=self._remoteness) if tracks[1:] else tracks[0]
         joints = np.full((len(self._times), len(self._layout.joints), 3), np.nan)
         joints[list(track)] = list(track.values())
         return Recording(joints, elapsed(np.array(self._times)), self._layout, name="The take")
 
     def _left_at(self, body: str, joints: Floats) -> bool:
         poses = self._layout.skeleton(np.array([next(reversed(self._tracks[body].values())), joints]))
-        return _typical(np.linalg.norm(poses[0] - poses[1], axis=1)) < _SAME_PLACE * _size(poses)
+        return _typical(np.linalg.norm(poses[0] - poses[1], axis=1)) < _SAME_PLACE * size_of(poses)
 
     def _remoteness(self, track: dict[int, Floats]) -> float:
         poses = self._layout.skeleton(np.array(list(track.values())))
         if self._layout.depth and self._layout.travel:
             return _typical(np.linalg.norm(poses, axis=2))
-        return -_size(poses)  # In an image, the nearest is the largest.
+        return -size_of(poses)  # In an image, the nearest is the largest.
 
 
-def trim_rest(take: Recording, label: str) -> Recording:
-    """The take's movement as one example of `label`, with up to a second of a final held pose.
-
-    A take of `none` is kept whole, as footage of no action. Raises RecordingError if nobody moves in any other.
-    """
-    if is_action(label):
-        take = take.cut(*active_frames(take))
-    return replace(take, t=elapsed(take.t), spans=labelled([(0, len(take.t), label)]))
-
-
-def active_frames(take: Recording) -> tuple[int, int]:
-    """The first frame that `trim_rest` keeps of an action, and one past the last."""
-    if not (movement := _movement(take)):
-        raise RecordingError(f"{take.name} shows no movement. Start at rest, and move after the countdown.")
-    t, end = elapsed(take.t), movement.end + (_HOLD if movement.held else _MARGIN)
-    return int(t.searchsorted(movement.start - _MARGIN)), min(int(t.searchsorted(end)) + 1, len(t))
+def as_one(found: Split) -> Split:
+    """All the cuts as one take, for a gesture that passes through rest on its way."""
+    if not found.cuts:
+        return found
+    first, last = found.cuts[0], found.cuts[-1]
+    flaws = [cut.flaw for cut in (first, last) if cut.flaw and cut.flaw != "is unlike the others"]
+    return found._replace(cuts=[Cut(first.start, last.end, last.held, flaws[0] if flaws else None)])
 
 
-def _movement(take: Recording) -> _Movement | None:
-    """From the first burst of speed to the last. A burst far smaller than the largest is fidgeting."""
-    poses = _even_poses(take)
-    if len(poses) <= _STRIDE:
-        return None
-    speeds = np.linalg.norm(poses[_STRIDE:] - poses[:-_STRIDE], axis=2) * _RATE / _STRIDE
-    # What a joint does in its calmest moments is noise, unless the take has none.
-    noise = np.minimum(np.quantile(speeds, 0.2, axis=0), _SLOWEST)
-    speed = (speeds - 2 * noise).max(axis=1)
-    moving = np.flatnonzero(speed > max(_SLOWEST, 0.1 * speed.max()))
-    if not len(moving):
-        return None
-    runs = np.split(moving, np.flatnonzero(np.diff(moving) > _PAUSE * _RATE) + 1)
-    bursts = [(int(run[0]), int(run[-1]) + _STRIDE) for run in runs]
-    reaches = [np.linalg.norm(poses[first : last + 1] - poses[first], axis=2).max() for first, last in bursts]
-    least = max(_SMALLEST, 0.3 * max(reaches))
-    if not (kept := [burst for burst, reach in zip(bursts, reaches, strict=True) if reach >= least]):
-        return None
-    first, last = kept[0][0], kept[-1][1]
-    change = np.linalg.norm(poses[last] - poses[first], axis=1).max()
-    return _Movement(first / _RATE, last / _RATE, bool(change > min(_HELD_APART, 0.7 * max(reaches))))
-
-
-def _even_poses(take: Recording) -> Floats:
-    """Ticks × steady joints × 3, smoothed, at an adult's size. Where a joint is unseen, it goes straight on."""
-    poses, t = take.layout.skeleton(take.joints), elapsed(take.t)
-    if not (size := _size(poses)) > 0:
-        return np.empty(0)
-    ticks = np.arange(-(_SMOOTHING // 2), t[-1] * _RATE + _SMOOTHING // 2) / _RATE
-    columns = [
-        np.interp(ticks, t[seen], column[seen])
-        for column in poses[:, _STEADY].reshape(len(t), -1).T
-        if (seen := ~np.isnan(column)).any()
-    ]
-    if len(ticks) < _SMOOTHING:
-        return np.empty(0)
-    smooth: Floats = np.median(sliding_window_view(np.array(columns), _SMOOTHING, axis=1), axis=2)
-    return smooth.T.reshape(smooth.shape[1], -1, 3) / size
-
-
-def elapsed(t: Floats) -> Floats:
-    """Seconds from the first frame, on a clock that survives a sensor's restart."""
-    return np.diff(t, prepend=t[:1]).clip(0, _LONGEST_GAP).cumsum()
-
-
-def _size(poses: Floats) -> float:
-    """The body's size against an adult's, or NaN if no bone is seen."""
-    return _typical(np.linalg.norm(poses - poses[:, PARENTS], axis=2)[:, 1:] / _BONES[1:])
+def checked(found: Split, name: str, limit: str = "") -> Split:
+    """Raises RecordingError, with what to do, unless a cut is good."""
+    if not found.cuts:
+        raise RecordingError(f"{name} shows no movement. Start at rest, and move after the countdown.")
+    if found.good:
+        return found
+    if found.cuts[-1].flaw == "never settled":
+        raise RecordingError(f"{name} never settled. Come back to rest, or hold the last pose.{limit}")
+    raise RecordingError(f"{name} began in mid-movement. Start at rest, and move after the countdown.")
 
 
 def _typical(values: Floats) -> float:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 
 from threadpoolctl import threadpool_limits
 
+from kinecue.budget import split_footage, within_budget
 from kinecue.classification import FEWEST_FRAMES
 from kinecue.errors import TrainingError
-from kinecue.method import Progress
+from kinecue.method import BUDGET, Progress
 from kinecue.model import Model
 from kinecue.model_file import MAX_CLASS_NAME, MAX_CLASSES, MAX_PACKED_BYTES, Manifest
 from kinecue.motion import Motion, TrainingSet
@@ -24,7 +25,10 @@ def train(
 ) -> Model:
     recipe = method_named(method)
     chosen = recipe.settings.parse(settings or {})
-    data = training_set(list(recordings), chosen.joints())
+    taught, per_hour = list(recordings), getattr(chosen, BUDGET, None)
+    if per_hour is not None:
+        taught, kept_back = split_footage(taught)
+    data = training_set(taught, chosen.joints(), chosen.any_view)
     if len(data.classes) < recipe.fewest_classes:
         raise TrainingError(
             f"{method} needs at least {recipe.fewest_classes} classes, and the recordings hold only "
@@ -43,15 +47,20 @@ def train(
         forecast=forecast,
     )
     model = Model(manifest, sections)
+    if per_hour is not None:
+        progress("Setting the budget", 0)
+        model = within_budget(model, kept_back, per_hour)
     if len(model.to_bytes()) > MAX_PACKED_BYTES:
         raise TrainingError(f"The model would be over the limit of {MAX_PACKED_BYTES >> 20} MiB. Use fewer examples.")
     return model
 
 
-def training_set(recordings: list[Recording], joints: tuple[str, ...]) -> TrainingSet:
+def training_set(recordings: list[Recording], joints: tuple[str, ...], any_view: bool = False) -> TrainingSet:
     """If any recording lacks depth, all are flattened."""
     depth = all(recording.layout.depth for recording in recordings)
-    motions = tuple(_labelled_motion(recording, Tracker(recording.layout, joints, depth)) for recording in recordings)
+    motions = tuple(
+        _labelled_motion(recording, Tracker(recording.layout, joints, depth, any_view)) for recording in recordings
+    )
     classes = tuple(sorted({span.label for motion in motions for span in motion.spans}))
     if not classes:
         raise TrainingError("The recordings hold no labelled action, so there is nothing to learn.")
@@ -67,7 +76,7 @@ def _labelled_motion(recording: Recording, tracker: Tracker) -> Motion:
         )
     motion = Motion.of(recording, tracker)
     if not len(motion.t):
-        raise TrainingError(f"{recording.name} never shows half of the joints that the model needs. Remove it.")
+        raise TrainingError(f"{recording.name} never shows enough of a body. {tracker.lacking(recording.joints)}")
     for span, (start, end, label) in zip(sorted(recording.spans), motion.spans, strict=True):
         if len(label) > MAX_CLASS_NAME:
             raise TrainingError(f"{recording.name} names a class with more than {MAX_CLASS_NAME} characters.")

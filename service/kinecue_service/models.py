@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
+from kinecue import no_model
 from kinecue.model import Model
 from kinecue.protocol import ModelSummary
 from kinecue_service.bus import Bus
@@ -28,12 +29,18 @@ _KEPT_LOADED = 2  # Beside those that sessions hold.
 class Version:
     model: Model
     data: bytes
+    counting: Model
+    """The model as the console's counter uses it."""
 
     @classmethod
     def of(cls, data: bytes) -> "Version":
         model = Model.from_bytes(data)
         model.digest = hashlib.sha256(data).hexdigest()  # Of the file as it came, which also saves packing it again.
-        return cls(model, data)
+        _ = model.lineage  # Hashed here, off the event loop.
+        return cls(model, data, model.for_counting())
+
+
+NO_MODEL = Version(no_model.NO_MODEL, b"", no_model.NO_MODEL)
 
 
 def unknown_model(name: str) -> ServiceError:

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from kinecue.messages import Label
+from kinecue.messages import Label, Measures
 from kinecue.protocol import Bye, Clip, Frame, Hello, Subscribe, ToProducer, ToSubscriber, ToViewer, Watch
 
 _ENTRIES: list[tuple[str, JsonSchemaMode, TypeAdapter[Any]]] = [
@@ -29,7 +29,8 @@ def schema() -> dict[str, Any]:
     """`$defs` holds every message and, under the names above, what may travel each way."""
     entries, shared = TypeAdapter.json_schemas(_ENTRIES, schema_generator=_WithoutTitles)
     definitions = {name: entry for (name, _), entry in entries.items()} | shared["$defs"]
-    definitions["Label"]["description"] = Label.__doc__  # pydantic 2.12 skips a plain dataclass's docstring.
+    for plain in (Label, Measures):  # pydantic 2.12 skips a plain dataclass's docstring.
+        definitions[plain.__name__]["description"] = plain.__doc__
     for definition in definitions.values():
         if "type" in definition.get("properties", ()):  # Its default is only a convenience for Python.
             definition["required"] = ["type", *definition.get("required", ())]

@@ -1,6 +1,7 @@
 """One producer's stream: its frames go through its recogniser, and its transitions wait for their commit."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -16,6 +17,7 @@ from kinecue.recognizer import Answer
 from kinecue.snapshot import Snapshot
 from kinecue_service.bus import Bus
 from kinecue_service.capture_clock import CaptureClock
+from kinecue_service.counter import Counter
 from kinecue_service.errors import refusal
 from kinecue_service.frames import Parsed, parse_frame
 from kinecue_service.ledger import Ledger, SavedSession
@@ -24,8 +26,8 @@ from kinecue_service.presence import BodyReport, Report
 from kinecue_service.settings import Settings
 from kinecue_service.sockets import Socket
 from kinecue_service.store import Commit
-from kinecue_service.telemetry import BAD_FRAMES, FRAMES
-from kinecue_service.views import ALL_LABELS, label_channel, view, view_channel
+from kinecue_service.telemetry import BAD_FRAMES, FRAMES, log
+from kinecue_service.views import ALL_LABELS, ALL_MEASURES, label_channel, measures_channel, view, view_channel
 
 SAVE_EVERY_S = 1.4
 
@@ -51,7 +53,10 @@ class Session:
         self._layout = hello.layout
         self._settings, self._bus, self._threads, self._commit_soon = around
         self._recognizer = version.model.recognizer(hello.layout, name, self._settings.max_bodies)
-        self._channels = frozenset((ALL_LABELS, label_channel(name), view_channel(name)))
+        self._channels = frozenset(
+            (ALL_LABELS, label_channel(name), ALL_MEASURES, measures_channel(name), view_channel(name))
+        )
+        self._counter: Counter | None = None
         self._clock = CaptureClock()
         self._labels: list[Label] = []
         self._next: tuple[Version, float] | None = None
@@ -111,7 +116,7 @@ class Session:
         self.changed, self.ledger.sent = False, None
 
     def follow(self, version: Version) -> None:
-        """Move to this version once the bodies are at rest."""
+        """Move to this version once the bodies are at rest, or at once if only its dials differ."""
         if version in (self.version, self._unfit):
             self._next = None
         elif not self._next or version is not self._next[0]:
@@ -130,9 +135,8 @@ class Session:
         chain = self._recognizer.chain
         if self.socket and not self._before_step:
             if self._quiet_s >= STREAM_LOST_AFTER_S:
-                # The detectors keep their state, so an interrupted performance does not fire again.
                 self._labels = []
-                self._tell(chain.end_all("stream_lost"))
+                self._tell(self._recognizer.interrupt("stream_lost"))
             if self._next:
                 self._change_model(*self._next)
         renew_s = min(_RENEW_EVERY_S, self._settings.keep_sessions_s)
@@ -210,6 +214,9 @@ class Session:
         self._frames += 1
         if answer.transitions:
             self._tell(answer.transitions)
+        for doubt in answer.warnings:
+            log("Frames look wrong", logging.WARNING, session=self.name, code=doubt.code, cause=doubt.message)
+            socket.tell(doubt)
         if answer.skipped:
             limit, skipped = self._settings.max_bodies, len(answer.skipped)
             message = f"A session follows at most {limit} bodies at once, so {skipped} of this frame's were skipped."
@@ -218,6 +225,8 @@ class Session:
             socket.send(encode(label))
         if not self._channels.isdisjoint(self._bus.wanted):
             self._show(frame, answer)
+        else:
+            self._counter = None
         if self._next:
             self._change_model(*self._next)
 
@@ -227,8 +236,19 @@ class Session:
             for channel in (ALL_LABELS, label_channel(self.name)):
                 if channel in bus.wanted:
                     bus.publish(channel, encode(label))
-        if (channel := view_channel(self.name)) in bus.wanted:
-            bus.publish(channel, view(self._recognizer, self.model_name, self._layout, frame, answer))
+        measured = [channel for channel in (ALL_MEASURES, measures_channel(self.name)) if channel in bus.wanted]
+        for measures in self._recognizer.measures() if measured else ():
+            for channel in measured:
+                bus.publish(channel, encode(measures))
+        if view_channel(self.name) not in bus.wanted:
+            self._counter = None
+            return
+        if not self._counter or self._counter.version is not self.version:
+            self._counter = Counter(self.version, self._layout, self._recognizer, self._settings.max_bodies)
+        counted = self._counter.closed(frame, answer)
+        bus.publish(
+            view_channel(self.name), view(self._recognizer, self.model_name, self._layout, frame, answer, counted)
+        )
 
     def _tell(self, transitions: list[Transition]) -> None:
         for text in self.ledger.add(transitions, self._clock.captured):
@@ -252,7 +272,9 @@ class Session:
 
     def _change_model(self, version: Version, deadline: float) -> None:
         old = self._recognizer
-        if (old.chain.open or any(label.label for label in self._labels)) and time.monotonic() < deadline:
+        adjusted = version.model.lineage == old.model.lineage  # The bodies then go on as they are.
+        acting = old.chain.open or any(label.label for label in self._labels)
+        if acting and not adjusted and time.monotonic() < deadline:
             return
         self._next = None
         try:
@@ -262,7 +284,10 @@ class Session:
             if self.socket:
                 self.socket.tell(refusal(error).error)
             return
-        self._tell(old.chain.end_all("reset"))
+        if adjusted:
+            log("Model adjusted", session=self.name, model=self.model_name)
+        else:
+            self._tell(old.interrupt("reset"))
         self._recognizer.restore(old.snapshot())
         self.version = version
         self._save_now()

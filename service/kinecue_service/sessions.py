@@ -13,8 +13,7 @@ from kinecue.messages import Transition
 from kinecue.protocol import CloseCode, Hello, Welcome
 from kinecue_service.errors import ServiceError, StoreError
 from kinecue_service.ledger import Ledger, SavedSession
-from kinecue_service.models import Models, Version, unknown_model
-from kinecue_service.no_model import NO_MODEL
+from kinecue_service.models import NO_MODEL, Models, Version, unknown_model
 from kinecue_service.session import Session, Surroundings
 from kinecue_service.store import Store
 

@@ -1,14 +1,16 @@
 """A session's live skeletons, for those who watch."""
 
 import math
+from collections.abc import Sequence
 
 from pydantic_core import to_json
 
 from kinecue.layouts import Layout
+from kinecue.messages import Transition
 from kinecue.recognizer import Answer, Recognizer
 from kinecue_service.frames import Parsed
 
-ALL_LABELS = "labels"
+ALL_LABELS, ALL_MEASURES = "labels", "measures"
 
 
 def view_channel(session: str) -> str:
@@ -20,7 +22,18 @@ def label_channel(session: str) -> str:
     return f"labels/{session}"
 
 
-def view(recognizer: Recognizer, model: str | None, layout: str | Layout, frame: Parsed, answer: Answer) -> bytes:
+def measures_channel(session: str) -> str:
+    return f"measures/{session}"
+
+
+def view(
+    recognizer: Recognizer,
+    model: str | None,
+    layout: str | Layout,
+    frame: Parsed,
+    answer: Answer,
+    counted: Sequence[Transition],
+) -> bytes:
     """A `protocol.View` as JSON."""
     seq, t, joints, _ = frame
     chain, followed = recognizer.chain, recognizer.views()
@@ -42,5 +55,6 @@ def view(recognizer: Recognizer, model: str | None, layout: str | Layout, frame:
                 "thresholds": body.thresholds.astype(float).round(3).tolist() if body else [],
             }
         )
-    about = {"session": chain.session, "seq": seq, "t": t, "model": model, "layout": layout}
+    about: dict[str, object] = {"session": chain.session, "seq": seq, "t": t, "model": model, "layout": layout}
+    about |= {"warnings": recognizer.monitor.doubts, "repetitions": counted}
     return to_json({"type": "view", **about, "classes": recognizer.model.classes, "bodies": bodies})

@@ -1,4 +1,5 @@
 import sys
+from dataclasses import replace
 from itertools import cycle
 
 import pytest
@@ -56,3 +57,22 @@ def test_a_missing_extra_is_named(monkeypatch, source, package):
     monkeypatch.delattr(f"kinecue_client.capture.{adapter}", raising=False)
     with pytest.raises(SensorError, match=rf'pip install "\.\[{source}\]"'):
         find_sensor(source)
+
+
+def test_repetitions_without_a_pause_are_recorded_as_takes_and_the_cuts_are_shown(run, tmp_path):
+    write_recordings(tmp_path / "set.npz", [Person(0).perform(["squat"] * 8, rest=0)])
+    result = run("record", "set.npz", "--label", "squat", "--countdown", 0, cwd=tmp_path)
+    assert result.stdout.count("Go!") == result.stdout.count("Cut at") == 1
+    assert [take.t[-1] for take in kinecue.read_recordings(tmp_path / "takes")] == pytest.approx([1.9] * 3, abs=0.5)
+
+
+def test_training_cuts_a_file_of_repetitions_unless_it_is_labelled_or_told_not_to(run, tmp_path):
+    for label, count, labelled in ("squat", 4, False), ("double", 2, False), ("set", 4, True):
+        (tmp_path / "takes" / label).mkdir(parents=True)
+        recording = Person(0).perform(["squat"] * count, rest=0.2)
+        spans = (kinecue.Span(0, len(recording.t), label),) if labelled else None
+        write_recordings(tmp_path / "takes" / label / "a.npz", [replace(recording, spans=spans)])
+    for options, squats in ([], 4), (["--no-split"], 1):
+        result = run("train", "takes", "-o", "model", "--set", "effort=0.01", *options, cwd=tmp_path)
+        assert kinecue.Model.load(tmp_path / "model").manifest.examples == {"double": 1, "set": 1, "squat": squats}
+        assert ("squat/a: 4 takes, at " in result.stdout) == (squats == 4)

@@ -73,8 +73,21 @@ export async function view({ url, token, frames }) {
   return views[0];
 }
 
+export async function doubted({ url, token, frames }) {
+  const client = new Client({ url, token });
+  const [warnings, measures] = [[], []];
+  const subscriber = client.subscribe({ sessions: "askew", onMeasures: (each) => measures.push(each) });
+  await subscriber.ready();
+  const producer = client.produce("askew", { layout: "kinect_v1", onWarning: (text) => warnings.push(text) });
+  for (const [t, joints] of frames) producer.send(joints, t);
+  await until(() => warnings.length && measures.length);
+  await producer.close();
+  subscriber.close();
+  return { warnings, measures: measures[0] };
+}
+
 if (globalThis.process) {
   const { text } = await import("node:stream/consumers");
   const { job, ...given } = JSON.parse(await text(process.stdin));
-  console.log(JSON.stringify(await { through_a_break, produce, subscribe, manage, view }[job](given)));
+  console.log(JSON.stringify(await { through_a_break, produce, subscribe, manage, view, doubted }[job](given)));
 }

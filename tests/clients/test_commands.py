@@ -12,9 +12,10 @@ from tests.servers import free_port
 
 from kinecue import Model
 from kinecue.formats import read_recordings, write_recordings
-from kinecue.messages import Transition
+from kinecue.messages import Performance, Transition
 from kinecue.recognizer import recognize
-from kinecue.synthetic import Person
+from kinecue.synthetic import Person, at_a_desk
+from kinecue_client import Client
 from kinecue_client.osc import OscSender
 
 
@@ -53,8 +54,8 @@ def test_replay_prints_what_recognize_would_and_watch_shows_it(run, env, listene
             replayed = run("replay", tmp_path, "--model=moves", "--fast", "--jsonl", env=env)
             assert [json.loads(line) for line in replayed.stdout.splitlines()] == expected
             assert [json.loads(watch.stdout.readline())["to"] for _ in range(4)] == ["wave", None, "kick", None]
-            assert osc(listener, 8)[::2] == [
-                (edge, "day 1/hall", "0", name) for name in ("wave", "kick") for edge in ("start", "end")
+            assert [message for message in osc(listener, 10) if len(message) > 2] == [
+                (edge, "day 1/hall", "0", name) for name in ("wave", "kick") for edge in ("start", "performance", "end")
             ]
         finally:
             watch.terminate()
@@ -68,6 +69,33 @@ def test_each_osc_start_gets_one_end_and_names_stay_text(listener):
             sender.send(Transition(from_=before, to=after, **fields))
     who = "s", "7", "a/b *\ufffd"
     assert osc(listener, 8) == [("start", *who), ("action/a_b___", 1), ("end", *who), ("action/a_b___", 0)] * 2
+
+
+def test_watch_gives_measures_as_osc_and_as_lines(env, server, listener):
+    options = ["steering", "--measures", "--jsonl", "--max-age=600", f"--osc=localhost:{listener.getsockname()[1]}"]
+    command = [sys.executable, "-m", "kinecue_cli", "watch", *options]
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as watch:
+        try:
+            assert watch.stderr.readline().startswith("Watching steering")
+            with Client(server.url, server.token).produce("steering", layout="kinect_v1") as producer:
+                producer.send(at_a_desk(Person(1).perform(["wave"])).joints[55], 0)
+            measures = json.loads(watch.stdout.readline())
+            sent = {address: value for address, _, _, value in osc(listener, 4)}
+        finally:
+            watch.terminate()
+    names = "right_hand/right", "right_hand/up", "right_hand/forward", "right_elbow"
+    values = *measures["right_hand"], measures["angles"]["right_elbow"]
+    assert sent == pytest.approx({f"measure/{name}": value for name, value in zip(names, values, strict=True)})
+
+
+def test_osc_gives_a_performance_as_similarity_length_and_age(listener):
+    fields = {"session": "s", "body": "7", "seq": 0, "t": 1e9 + 3, "confidence": 1, "position": None}
+    done = Performance(began=1e9 + 0.5, ended=1e9 + 2.75, similarity=0.5)
+    with closing(OscSender(f"127.0.0.1:{listener.getsockname()[1]}")) as sender:
+        sender.send(Transition(from_=None, to="squat", **fields))
+        sender.send(Transition(from_="squat", to="squat", performance=done, **fields))
+    osc(listener, 2)
+    assert OscMessage(listener.recv(2**16)).params == ["s", "7", "squat", 0.5, 2.25, 0.25]
 
 
 def test_models_go_up_and_come_down_whole_and_overwrite_no_file(run, env, model_path, tmp_path):

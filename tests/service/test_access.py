@@ -55,6 +55,13 @@ def test_each_token_opens_only_its_own_doors(vacant, wires):
         assert vacant.request("GET", path, headers=bearer(token)).status_code == status
 
 
+def test_measures_need_the_scope_watch_too(vacant, wires):
+    for scope in "subscribe", "watch":
+        refused = wires.subscribe(vacant, token=f"secret-{scope}", measures=True)
+        assert refused.refusal() == ("forbidden", CloseCode.FORBIDDEN)
+    assert wires.subscribe(vacant, measures=True).greeting["type"] == "subscribed"
+
+
 def test_every_documented_route_but_health_needs_a_token(guarded):
     paths = guarded.request("GET", "/openapi.json").json()["paths"]
     answers = {

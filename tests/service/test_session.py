@@ -4,7 +4,7 @@ from kinecue.chain import Chain
 from kinecue.protocol import Hello
 from kinecue_service.bus import Bus
 from kinecue_service.ledger import Ledger
-from kinecue_service.no_model import NO_MODEL
+from kinecue_service.models import NO_MODEL
 from kinecue_service.session import Session, Surroundings
 from kinecue_service.settings import Settings
 from kinecue_service.store import Record

@@ -18,6 +18,34 @@ export interface Transition {
   confidence: number;
   position: Position | null;
   reason?: "finished" | "body_lost" | "reset" | "stream_ended" | "stream_lost" | null;
+  /** Of the action `from`, where the method can tell. */
+  performance?: Performance | null;
+}
+
+/** The capture times of a movement itself, and from 0 to 1 how like the takes it was, in extent as well as in shape. */
+export interface Performance {
+  began: number;
+  ended: number;
+  similarity: number;
+}
+
+/** One body's posture at one frame, smoothed. Whatever the tracker cannot tell is null. */
+export interface Measures {
+  type: "measures";
+  session: string;
+  body: string;
+  seq: number;
+  t: number;
+  /** Degrees from the vertical, towards the person's own right and forwards. */
+  lean_side: number | null;
+  lean_forward: number | null;
+  /** How far the hips have sunk, as a share of the legs' length. */
+  crouch: number | null;
+  /** The wrist from between the shoulders, in metres on an adult: to the person's right, up and forwards. */
+  left_hand: [number, number, number | null] | null;
+  right_hand: [number, number, number | null] | null;
+  /** Degrees. All are about 0 for someone who stands with hanging arms. */
+  angles: Record<`${"left" | "right"}_${"elbow" | "shoulder" | "hip" | "knee"}`, number | null>;
 }
 
 /** A transition as subscribers get it. `age` runs from the frame's capture until it is handed to you. */
@@ -75,6 +103,10 @@ export interface BodyPicture extends BodyStatus {
 /** One frame as the recogniser saw it. */
 export interface View {
   type: "view";
+  /** What looks wrong about the session's frames. */
+  warnings: { type: "warning"; code: "bad_clock" | "bad_unit" | "bad_axes"; message: string }[];
+  /** The transitions that closed a repetition in the last two seconds, tired ones included. */
+  repetitions: Transition[];
   session: string;
   seq: number;
   t: number;
@@ -132,7 +164,7 @@ export interface ProducerOptions extends LinkOptions {
   bufferBytes?: number;
   onTransition?(transition: Transition): void;
   onLabel?(label: Label): void;
-  /** A frame was refused or dropped. At most once in 10 s, and by default to the console. */
+  /** A frame was refused or dropped, or its clock, unit or axes look wrong. Each at most once in 10 s, and by default to the console. */
   onWarning?(text: string): void;
 }
 
@@ -155,6 +187,8 @@ export interface SubscriberOptions extends LinkOptions {
   after?: string | null;
   onTransition?(event: Event): void;
   onLabel?(label: Label): void;
+  /** Needs the scope `watch` too. Measures that are older than `maxAge` are skipped. */
+  onMeasures?(measures: Measures): void;
   onStatus?(status: Status): void;
   /** Transitions may have been missed. `open` holds the starts of the actions in progress after the gap. */
   onGap?(gap: { open: Transition[] }): void;

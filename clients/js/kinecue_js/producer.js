@@ -44,7 +44,7 @@ export class Producer extends Link {
   #actions = new Map();
   #saved = false;
   #finishing = false;
-  #quietUntil = 0;
+  #quietUntil = new Map();
 
   constructor(url, token, options) {
     super(url, options);
@@ -113,6 +113,8 @@ export class Producer extends Link {
       this._changed();
     } else if (message.type === "welcome") {
       this.#welcomed(message);
+    } else if (message.type === "warning") {
+      this.#warn(message.message, message.code);
     } else if (message.type === "error" && ["bad_frame", "too_many_bodies"].includes(message.code)) {
       this.#warn(message.message);
     }
@@ -122,7 +124,8 @@ export class Producer extends Link {
     // A state that is ahead of all we sent is another producer's, so the session must start afresh.
     const ours = nextSeq <= this.#sentUntil;
     if (this.#saved && !(ours && resumed)) {
-      for (const start of this.#actions.values()) this._put({ ...start, from: start.to, to: null, reason: "reset" });
+      for (const start of this.#actions.values())
+        this._put({ ...start, from: start.to, to: null, reason: "reset", performance: null });
       this.#actions.clear();
       this.#saved = false;
     }
@@ -162,9 +165,9 @@ export class Producer extends Link {
     }
   }
 
-  #warn(text) {
-    if (now() < this.#quietUntil) return;
-    this.#quietUntil = now() + WARN_EVERY_S;
+  #warn(text, kind = "") {
+    if (now() < (this.#quietUntil.get(kind) ?? 0)) return;
+    this.#quietUntil.set(kind, now() + WARN_EVERY_S);
     call(this._options.onWarning ?? console.warn, text);
   }
 }

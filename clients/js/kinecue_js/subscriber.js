@@ -43,7 +43,8 @@ export class Subscriber extends Link {
   constructor(url, token, options) {
     super(url, options);
     const sessions = typeof options.sessions === "string" ? [options.sessions] : options.sessions;
-    this.#request = { type: "subscribe", token, sessions, after: options.after, labels: Boolean(options.onLabel) };
+    const [labels, measures] = [options.onLabel, options.onMeasures].map(Boolean);
+    this.#request = { type: "subscribe", token, sessions, after: options.after, labels, measures };
     this.#cursor = options.after;
   }
 
@@ -73,6 +74,8 @@ export class Subscriber extends Link {
       if ((this.#paused = this._inbox.length >= MOST_WAITING)) this._hangUp();
     } else if (message.type === "label") {
       call(this._options.onLabel, message);
+    } else if (message.type === "measures") {
+      if (now() - this.#pulse.latest() <= (this._options.maxAge ?? Infinity)) call(this._options.onMeasures, message);
     } else if (message.type === "status") {
       this.#pulse.beat();
       call(this._options.onStatus, (this.status = message));
@@ -115,7 +118,7 @@ export class Subscriber extends Link {
     for (const start of before.reverse()) {
       if (this.#actions.get(keyOf(start))?.to === start.to) continue;
       const end = { ...start, from: start.to, to: null, reason: "stream_lost", cursor, replayed: true, age: 0 };
-      this._inbox.unshift({ message: end, sent: now() });
+      this._inbox.unshift({ message: { ...end, performance: null }, sent: now() });
     }
     if (missed) call(this._options.onGap ?? warnOfGap, { open: open ?? [] });
     return null;

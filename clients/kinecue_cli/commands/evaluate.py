@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 _VARIANT = "Settings to compare, as 'KEY=VALUE KEY=VALUE' or 'default'. Repeatable."
 _ON = "Of clips, recorded, stitched, idle and disturbed. By default, all but the last."
 _EXAMPLES = "Each subject teaches with their first N examples per class, and is tested on the rest."
+_LESSONS = "With --examples: N times, one subject teaches a few classes, and everyone else is tested too."
+_EVERYDAY = "Footage in which every trigger is false, for a rate per hour. Repeatable."
 
 
 @with_reading
@@ -38,6 +40,10 @@ def command(
     folds: Annotated[int | None, typer.Option(metavar="N", help="Cross-validate over N groups of subjects.")] = None,
     leave_one_out: Annotated[bool, typer.Option("--leave-one-out", help="Test each subject in turn.")] = False,
     examples: Annotated[int | None, typer.Option(metavar="N", help=_EXAMPLES)] = None,
+    lessons: Annotated[int | None, typer.Option(metavar="N", help=_LESSONS)] = None,
+    lesson_size: Annotated[int | None, typer.Option(metavar="N", help="Classes in a lesson. By default 4.")] = None,
+    teachers: Annotated[int | None, typer.Option(metavar="N", help="Teachers in a lesson. By default 1.")] = None,
+    everyday: Annotated[list[Path] | None, typer.Option(metavar="PATH", help=_EVERYDAY)] = None,
     classes: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only these classes.")] = None,
     untaught: Annotated[
         list[str] | None, typer.Option(metavar="A,B", help="Do not teach these classes, and count their triggers.")
@@ -69,6 +75,9 @@ def command(
         folds=folds,
         leave_one_out=leave_one_out,
         examples=examples,
+        lessons=lessons,
+        lesson_size=lesson_size,
+        teachers=teachers,
         classes=_listed(classes),
         untaught=_listed(untaught),
         observed=_listed(observed) or (CLIP_SHARES if html else None),
@@ -82,8 +91,13 @@ def command(
     if not models and not all(recording.subject for recording in recordings):
         warning = "Recordings without a subject count as a person each, so new people may do worse than this shows."
         print(warning, file=sys.stderr)
+    names = [path.resolve().name for path in everyday or ()]
+    footage = {
+        name if names.count(name) == 1 else str(path): read_recordings(path, options=reading)
+        for name, path in zip(names, everyday or (), strict=True)
+    }
     with progress_bar() as progress:
-        results = evaluate(recordings, candidates, plan, progress)
+        results = evaluate(recordings, candidates, plan, progress, footage)
     caption = f"{', '.join(path.resolve().name for path in paths[:8])}: {_describe(plan, bool(models))}"
     if jsonl:
         sys.stdout.buffer.writelines(f"{result.model_dump_json()}\n".encode() for result in results)
@@ -134,6 +148,11 @@ def _methods(methods: list[str], settings: dict[str, dict[str, str]]) -> dict[st
 def _describe(plan: "Plan", finished: bool) -> str:
     if finished:
         split = "every recording is tested"
+    elif plan.lessons:
+        split = (
+            f"{plan.lessons} lessons, each of {plan.lesson_size} classes, "
+            f"with {plan.examples} examples from each of {plan.teachers} teachers"
+        )
     elif plan.examples:
         split = f"each subject teaches with {plan.examples} of their own examples per class"
     elif plan.splits:

@@ -16,12 +16,15 @@ def command(
     from kinecue.formats import read_files
     from kinecue.messages import Transition
     from kinecue.model import Model
+    from kinecue.plausibility import doubts
     from kinecue.recognizer import recognize
 
     model = Model.load(model_path)
     if assignments:
         model = model.adjusted(settings_from(assignments))
     for people in read_files(*paths, options=reading):
+        for doubt in doubts(people[0].layout, people[0].joints, people[0].t):
+            print(f"Warning: {people[0].name!r}: {doubt.message}", file=sys.stderr)
         messages = recognize(model, people)
         if jsonl:
             sys.stdout.buffer.writelines(f"{message.to_json()}\n".encode() for message in messages)

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kinecue_client.capture import Frame, Sensor
 
 _ATTEMPTS = 3
-_CHECK_EVERY_S = 0.1
+_SPLIT = "Cut repetitions apart. Otherwise, all that comes before a pause is one take."
 
 
 @with_reading
@@ -33,10 +33,11 @@ def command(
         list[str] | None, typer.Option("--label", metavar="CLASS", help="Record this class without asking. Repeatable.")
     ] = None,
     takes: Annotated[int, typer.Option(metavar="N", min=1, help="Takes of each class.")] = 3,
-    countdown: Annotated[int, typer.Option(metavar="SECONDS", min=0, max=600, help="The wait before a take.")] = 3,
+    countdown: Annotated[int, typer.Option(metavar="SECONDS", min=0, max=600, help="The wait before each go.")] = 3,
     seconds: Annotated[
         int, typer.Option("--seconds", metavar="SECONDS", min=1, max=600, help="The longest that a take lasts.")
     ] = 10,
+    apart: Annotated[bool, typer.Option("--split/--no-split", help=_SPLIT)] = True,
     subject: Annotated[str | None, typer.Option(metavar="NAME", help="Who performs.")] = None,
     pose_model: PoseModel = None,
     people: People = None,
@@ -48,11 +49,7 @@ def command(
     with closing(sensor.frames()) as opened, suppress(KeyboardInterrupt, typer.Abort):
         frames = chain([next(opened)], opened)  # A missing sensor shows before the first question.
         for label in map(_checked, labels) if labels else _asked_labels():
-            for number in range(1, takes + 1):
-                say(f"{label}, take {number} of {takes}. Start at rest.")
-                if not (example := _example(sensor, frames, label, countdown, seconds)):
-                    say(f"{source} has ended.")
-                    raise typer.Abort
+            for example in _examples(sensor, frames, label, takes, countdown, seconds, apart):
                 path = _save(replace(example, subject=subject), output, label)
                 saved += 1
                 say(f"Saved {example.t[-1]:.1f} s to {path}.")
@@ -79,45 +76,59 @@ def _checked(label: str) -> str:
     return label
 
 
-def _example(
-    sensor: "Sensor", frames: Iterator["Frame"], label: str, countdown: int, seconds: int
-) -> "Recording | None":
-    """One good take, or None if a file ends before it."""
-    from kinecue.formats.source import is_action
-    from kinecue.takes import Take, trim_rest
+def _attempt(sensor: "Sensor", frames: Iterator["Frame"], take: "Take", countdown: int) -> bool:
+    """Count down, and fill the take. False if the frames ran out."""
+    from kinecue.takes import Take
 
-    for _ in range(_ATTEMPTS):
-        for left in range(countdown, 0, -1):
-            say(f"{left}...")
-            if sensor.live:  # Reading on keeps the sensor's queue empty. A file loses no frames to the countdown.
-                _fill(Take(sensor.layout), frames, 1, until_still=False)
-        say("Go!")
-        ended = not _fill(take := Take(sensor.layout), frames, seconds, until_still=is_action(label))
-        try:
-            example = trim_rest(take.recording(), label)
-        except RecordingError as error:
-            if ended:
-                return None
-            say(str(error))
-            continue
-        if is_action(label) and not (ended or take.is_over()):
-            say(f"The take reached its limit of {seconds} s before you were still. For a longer one, give --seconds.")
-        return example
-    raise RecordingError(f"{_ATTEMPTS} takes in a row failed. The earlier ones are saved.")
+    for left in range(countdown, 0, -1):
+        say(f"{left}...")
+        if sensor.live:  # Reading on keeps the sensor's queue empty. A file loses no frames to the countdown.
+            _fill(Take(sensor.layout, 1, None), frames)
+    say("Go!")
+    return _fill(take, frames)
 
 
-def _fill(take: "Take", frames: Iterator["Frame"], seconds: int, until_still: bool) -> bool:
-    """False if the frames ran out."""
-    checked = 0.0
+def _fill(take: "Take", frames: Iterator["Frame"]) -> bool:
     for t, bodies in frames:
         take.add(t, bodies)
-        if take.seconds >= seconds:
+        if take.is_over():
             return True
-        if until_still and take.seconds - checked >= _CHECK_EVERY_S:
-            checked = take.seconds
-            if take.is_over():
-                return True
     return False
+
+
+def _examples(
+    sensor: "Sensor", frames: Iterator["Frame"], label: str, takes: int, countdown: int, seconds: int, apart: bool
+) -> Iterator["Recording"]:
+    """The takes of one class. Raises typer.Abort if a file ends before there are enough."""
+    from kinecue.formats.source import is_action, labelled
+    from kinecue.splitting import describe, take_of
+    from kinecue.takes import Take
+
+    done = failed = 0
+    while done < takes:
+        wanted = takes - done if is_action(label) and apart else 1
+        if wanted > 1:
+            say(f"{label}: do it {wanted} times, from rest. You need not pause between them.")
+        else:
+            say(f"{label}, take {done + 1} of {takes}. Start at rest.")
+        take = Take(sensor.layout, seconds, wanted if is_action(label) else None, apart)
+        goes_on = _attempt(sensor, frames, take, countdown)
+        try:
+            recording, cuts = take.recording(), take.cuts()
+        except RecordingError as error:
+            say(str(error))
+            if (failed := failed + 1) == _ATTEMPTS:
+                raise RecordingError(f"{_ATTEMPTS} takes in a row failed. The earlier ones are saved.") from None
+        else:
+            if len(cuts) > 1:
+                say(f"Cut at {describe(recording, cuts)}. If that was all one performance, give --no-split.")
+            for cut in (cut for cut in cuts if not cut.flaw):
+                example = take_of(recording, cut, label)
+                yield replace(example, spans=labelled(example.spans or ()))
+                done, failed = done + 1, 0
+        if not goes_on and done < takes:
+            say("The source has ended.")
+            raise typer.Abort
 
 
 def _save(example: "Recording", output: Path, label: str) -> Path:

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,6 +13,10 @@ from kinecue_cli.output import progress_bar, say
 
 if TYPE_CHECKING:
     from kinecue.formats import ReadOptions
+    from kinecue.formats.folders import Found
+    from kinecue.recording import Recording
+
+_SPLIT = "Cut a file into takes if only its folder names its class, and it holds three or more repetitions."
 
 
 @with_reading
@@ -20,14 +26,36 @@ def command(
     reading: "ReadOptions",
     method: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
     assignments: Assignments = None,
+    apart: Annotated[bool, typer.Option("--split/--no-split", help=_SPLIT)] = True,
 ) -> None:
     """Learn a model from labelled recordings."""
-    from kinecue import read_recordings, train
+    from kinecue import train
+    from kinecue.formats import find_files
 
     if output.is_dir() or not output.parent.is_dir():
         raise TrainingError(f"The model cannot be written to {output}. Name a file in a folder that exists.")
+    recordings = [each for file in find_files(*paths) for each in _examples(file, reading, apart)]
     with progress_bar() as progress:
-        model = train(read_recordings(*paths, options=reading), method, settings_from(assignments), progress)
+        model = train(recordings, method, settings_from(assignments), progress)
     model.save(output)
     print_classes(model.manifest)
     say(f"Wrote the {method} model to {output}.")
+
+
+def _examples(file: "Found", reading: "ReadOptions", apart: bool) -> Iterator["Recording"]:
+    from kinecue.formats import read_found
+    from kinecue.formats.folders import labelled_as
+    from kinecue.splitting import describe, repetitions_in, take_of
+
+    people = read_found(file._replace(folder=None), reading)
+    if file.folder is None or any(person.spans is not None for person in people):
+        yield from people
+        return
+    for person in labelled_as(people, file.folder):
+        if apart and person.spans and (cuts := repetitions_in(person)):
+            good = [cut for cut in cuts if not cut.flaw]
+            say(f"{person.name}: {len(good)} takes, at {describe(person, cuts)}. --no-split keeps a file whole.")
+            for number, cut in enumerate(good, 1):
+                yield replace(take_of(person, cut, person.spans[0].label), name=f"{person.name}#{number}")
+        else:
+            yield person

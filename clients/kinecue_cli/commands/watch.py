@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kinecue.errors import SettingError
 from kinecue_cli.options import Jsonl
 from kinecue_cli.output import printable
 from kinecue_cli.remote import Server, print_message
 
 if TYPE_CHECKING:
+    from kinecue.messages import Measures
     from kinecue_client import Gap, Subscriber
     from kinecue_client.osc import OscSender
 
@@ -30,6 +32,9 @@ def command(
         typer.Option(metavar="SECONDS", min=0, help="Skip starts that are older, but never ends. With --osc it is 1."),
     ] = None,
     after: Annotated[str | None, typer.Option(metavar="CURSOR", help="First replay what came after this.")] = None,
+    measures: Annotated[
+        bool, typer.Option("--measures", help="Also give lean, crouch, hands and angles, as OSC or JSON lines.")
+    ] = False,
     jsonl: Jsonl = False,
 ) -> None:
     """Print a server's transitions as they happen, until Ctrl-C."""
@@ -43,12 +48,22 @@ def command(
         if sender:
             sender.send_gap()
 
+    def measure(message: "Measures") -> None:
+        if sender:
+            sender.send_measures(message)
+        print_message(message, jsonl)
+
+    if measures and osc is None and not jsonl:
+        raise SettingError("Measures come with every frame, so they need --osc or --jsonl.")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Open actions must be ended for OSC listeners.
     client = Client(server)
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         sender = stack.enter_context(closing(OscSender(osc))) if osc is not None else None
         max_age = _OSC_MAX_AGE_S if sender and max_age is None else max_age
-        events = stack.enter_context(client.subscribe(sessions or None, max_age=max_age, after=after, on_gap=report))
+        events = client.subscribe(
+            sessions or None, max_age=max_age, after=after, on_gap=report, on_measures=measure if measures else None
+        )
+        stack.enter_context(events)
         _follow(events, sender, jsonl, f"Watching {', '.join(sessions or ['every session'])} at {client.url}.")
 
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from kinecue.evaluation.answers import Run
 from kinecue.evaluation.figures import Figures
-from kinecue.evaluation.markup import tag
 from kinecue.evaluation.tables import NO_ACTION
+from kinecue.markup import tag
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 52, 14, 400, 230
 _ROW_S = 120.0  # A longer timeline goes on in further rows.

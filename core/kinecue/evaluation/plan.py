@@ -28,6 +28,11 @@ class Plan(BaseModel):
     leave_one_out: bool = False
     examples: int | None = Field(None, ge=1)
     """Each subject teaches with this many of their own first examples of each class, and is tested on the rest."""
+    lessons: int | None = Field(None, ge=1, le=1000)
+    """With `examples`: so many times, some subjects teach a few random classes, and everyone else is tested too."""
+    lesson_size: int = Field(4, ge=1)
+    teachers: int = Field(1, ge=1)
+    """How many classes, and how many subjects, one of the `lessons` has."""
     classes: tuple[str, ...] = ()
     untaught: tuple[str, ...] = ()
     """Classes that are kept out of training, to count how often they trigger."""
@@ -41,6 +46,10 @@ class Plan(BaseModel):
     def _check(self) -> Self:
         if self.splits > 1:
             raise ValueError("choose only one of --folds, --leave-one-out and --examples")
+        if self.lessons and (not self.examples or self.untaught):
+            raise ValueError("--lessons needs --examples, and chooses the untaught classes by itself")
+        if not self.lessons and self.model_fields_set & {"lesson_size", "teachers"}:
+            raise ValueError("--lesson-size and --teachers go with --lessons")
         return self
 
     @property

@@ -1,15 +1,14 @@
 """The results as one HTML page that needs no other file, no network and no script."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.resources import files
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element
 
 from kinecue.evaluation import charts, tables
 from kinecue.evaluation.answers import Run
 from kinecue.evaluation.charts import Point
 from kinecue.evaluation.figures import SHARES
-from kinecue.evaluation.markup import tag
 from kinecue.evaluation.study import WHOLE, Result
+from kinecue.markup import page, table, tag
 
 CLIP_SHARES = (0.2, 0.4, 0.6, 0.8)
 """What a plan should observe, beside whole clips, for the curve of accuracy."""
@@ -24,32 +23,16 @@ _GLOSSARY = (
 
 
 def html_report(results: Sequence[Result], caption: str = "") -> str:
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", name="viewport", content="width=device-width"),
-        tag("meta", http_equiv="Content-Security-Policy", content="default-src 'none'; style-src 'unsafe-inline'"),
-        tag("title", _TITLE),
-        tag("style", files(__package__).joinpath("report.css").read_text("utf-8")),
-    )
     palette = charts.colours([result.name for result in results])
-    body = tag(
-        "body",
-        tag("h1", _TITLE),
+    body = (
         tag("p", caption),
-        tag("div", *map(_table, tables.summary(results)), class_="row"),
+        tag("div", *map(table, tables.summary(results)), class_="row"),
         tag("p", _GLOSSARY if results[0].streams else "", class_="note"),
         tag("div", *_curves(results, palette), class_="row curves"),
         charts.legend(palette),
         *(section for result in results for section in _sections(result, unfolded=result is results[0])),
     )
-    return "<!doctype html>\n" + tostring(tag("html", head, body, lang="en"), "unicode", method="html")
-
-
-def _table(table: tables.Table) -> Element:
-    rows = (tag("tr", *(tag("td", cell) for cell in row)) for row in table.rows)
-    headings = tag("tr", *(tag("th", heading) for heading in table.headings))
-    return tag("figure", tag("h3", table.title), tag("table", headings, *rows))
+    return page(_TITLE, body)
 
 
 def _curves(results: Sequence[Result], palette: Mapping[str, str]) -> Iterator[Element]:
@@ -78,8 +61,8 @@ def _curves(results: Sequence[Result], palette: Mapping[str, str]) -> Iterator[E
 def _sections(result: Result, unfolded: bool) -> Iterator[Element]:
     runs = [result.runs[kind] for kind in WHOLE if kind in result.runs]
     for index, (title, figures) in enumerate(tables.main_tests(result).items()):
-        parts = [charts.confusion(figures), _table(tables.by_class("By class", figures))]
-        parts += [_table(tables.mistakes(figures))] if figures.worst else []
+        parts = [charts.confusion(figures), table(tables.by_class("By class", figures))]
+        parts += [table(tables.mistakes(figures))] if figures.worst else []
         section = tag("details", tag("summary", tag("h2", f"{result.name}: {title.lower()}")))
         section.append(tag("div", *parts, class_="row"))
         if index < len(runs):

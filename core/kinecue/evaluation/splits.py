@@ -1,9 +1,11 @@
 """Who teaches and who is tested."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from kinecue.errors import EvaluationError
 from kinecue.evaluation.plan import Plan
@@ -16,6 +18,8 @@ People = dict[str, list[Recording]]
 class Fold(NamedTuple):
     teaching: list[Recording]
     tested: list[Recording]
+    others: Sequence[Recording] = ()
+    """In a lesson, the taught classes as performed by those who taught nothing."""
 
 
 def classes_of(recordings: Iterable[Recording]) -> set[str]:
@@ -49,6 +53,8 @@ def selected(recordings: list[Recording], plan: Plan) -> People:
 
 
 def folds_of(people: People, plan: Plan) -> list[Fold]:
+    if plan.lessons and plan.examples:
+        return _lessons(people, plan, plan.lessons, plan.examples)
     if plan.examples:
         folds = [_own_examples(recordings, plan.examples) for recordings in people.values()]
         if not (folds := [fold for fold in folds if fold.teaching and fold.tested]):
@@ -72,6 +78,47 @@ def folds_of(people: People, plan: Plan) -> list[Fold]:
         Fold(*([r for name in subjects if (name in group) == tested for r in people[name]] for tested in (False, True)))
         for group in groups
     ]
+
+
+def of_subjects(footage: Iterable[Recording], plan: Plan) -> list[Recording]:
+    """Footage of no action. Where the plan takes the odd or the even subjects, so does this, of those with numbers."""
+    parity = {"odd": 1, "even": 0}.get(",".join(plan.subjects))
+    return [
+        replace(recording, spans=())
+        for recording in footage
+        if parity is None or not (recording.subject or "").isdecimal() or int(str(recording.subject)[-1]) % 2 == parity
+    ]
+
+
+def _lessons(people: People, plan: Plan, lessons: int, examples: int) -> list[Fold]:
+    """The subjects take turns to teach. The first teacher's other classes are tested too, as untaught ones."""
+    rng, size = np.random.default_rng(plan.seed), plan.lesson_size
+    able = [subject for subject, own in people.items() if len(classes_of(own)) >= size]
+    if len(able) < plan.teachers:
+        raise EvaluationError(f"{len(able)} subjects show {size} classes. Lower --lesson-size or --teachers.")
+    folds = []
+    for lesson in range(lessons):
+        teachers = [able[(lesson + turn) % len(able)] for turn in range(plan.teachers)]
+        shared = sorted(set.intersection(*(classes_of(people[teacher]) for teacher in teachers)))
+        if not shared:
+            raise EvaluationError(f"The subjects {', '.join(teachers)} have no class in common. Lower --teachers.")
+        taught = set(rng.choice(shared, min(size, len(shared)), replace=False).tolist())
+        own = [_own_examples(only(people[teacher], taught), examples) for teacher in teachers]
+        untaught = _first_of_each(people[teachers[0]], classes_of(people[teachers[0]]) - taught)
+        others = [r for subject in people if subject not in teachers for r in _first_of_each(people[subject], taught)]
+        teaching = [recording for fold in own for recording in fold.teaching]
+        tested = [recording for fold in own for recording in fold.tested]
+        folds.append(Fold(teaching, tested + untaught, others))
+    return folds
+
+
+def _first_of_each(recordings: list[Recording], classes: set[str]) -> list[Recording]:
+    """Of one person's recordings of these classes, those that add a class."""
+    kept: list[Recording] = []
+    for recording in only(recordings, classes):
+        if not classes_of([recording]) <= classes_of(kept):
+            kept.append(recording)
+    return kept
 
 
 def _halves(subjects: list[str]) -> tuple[list[str], list[str]]:

@@ -15,7 +15,7 @@ from kinecue.evaluation.answers import Outcome, Run, judged
 from kinecue.evaluation.disturbances import disturbances
 from kinecue.evaluation.figures import ClipFigures, StreamFigures, clip_figures, stream_figures
 from kinecue.evaluation.plan import Candidate, Plan
-from kinecue.evaluation.splits import Fold, classes_of, folds_of, selected
+from kinecue.evaluation.splits import Fold, classes_of, folds_of, of_subjects, selected
 from kinecue.evaluation.streams import clips_of, idle, is_continuous, only, stitched
 from kinecue.method import Progress
 from kinecue.model import Model
@@ -23,6 +23,8 @@ from kinecue.recording import Recording
 
 WHOLE = ("recorded", "stitched")
 """The streams that show taught actions as they were performed."""
+EVERYDAY = "everyday/"
+"""Begins the name of each set of footage in which every trigger is false."""
 
 _SENSITIVITIES = ("eager", "balanced", "strict")
 _DISTURBED = 100  # About this many recordings are disturbed in each way.
@@ -39,7 +41,7 @@ class Result(BaseModel):
     clips: dict[float, ClipFigures]
     """By the share of each clip that was observed."""
     streams: dict[str, StreamFigures]
-    """`recorded`, `stitched`, `idle`, `untaught`, and each disturbance by its name."""
+    """`recorded`, `stitched`, `idle`, `others`, `untaught`, each disturbance by its name, and each `everyday/NAME`."""
     tradeoff: dict[str, StreamFigures]
     """By sensitivity, on the recorded streams or else the stitched ones."""
     runs: dict[str, list[InstanceOf[Run]]] = Field(exclude=True, repr=False)
@@ -66,8 +68,12 @@ def evaluate(
     candidates: Mapping[str, Candidate] | Mapping[str, Model],
     plan: Plan | None = None,
     progress: Progress = lambda stage, done: None,
+    everyday: Mapping[str, Iterable[Recording]] | None = None,
 ) -> list[Result]:
-    """A result for each name. Candidates are trained on each fold; finished models are tested on everyone."""
+    """A result for each name. Candidates are trained on each fold; finished models are tested on everyone.
+
+    `everyday` holds named sets of footage in which every trigger is false. Each fold's model is tried on all of it.
+    """
     plan = plan or Plan()
     people = selected(list(recordings), plan)
     everything = [recording for own in people.values() for recording in own]
@@ -82,8 +88,11 @@ def evaluate(
     folds = [Fold([], everything)] if models else folds_of(people, plan)
     rng, tallies = np.random.default_rng(plan.seed), {name: _Tally() for name in candidates}
     latest: dict[str, Model] = {}
+    background = {EVERYDAY + name: of_subjects(footage, plan) for name, footage in (everyday or {}).items()}
     for number, fold in enumerate(folds, 1):
-        material, trained = _material(fold.tested, taught, plan, rng), dict[str, Model]()
+        taught = classes_of(fold.teaching) if plan.lessons else taught
+        material, trained = _material(fold, taught, plan, rng), dict[str, Model]()
+        material.streams.update(background)
         for name, model in candidates.items():
             title, tally = name + (f", fold {number} of {len(folds)}" if len(folds) > 1 else ""), tallies[name]
             report = partial(_report, progress, title)
@@ -103,7 +112,8 @@ def _report(progress: Progress, title: str, stage: str, done: float) -> None:
     progress(f"{title}: {stage}", done)
 
 
-def _material(tested: list[Recording], taught: set[str], plan: Plan, rng: np.random.Generator) -> _Material:
+def _material(fold: Fold, taught: set[str], plan: Plan, rng: np.random.Generator) -> _Material:
+    tested = fold.tested
     known = only(tested, taught)
     acted = [recording for recording in known if recording.spans]
     strange = only([recording for recording in tested if recording.spans], classes_of(tested) - taught)
@@ -113,6 +123,7 @@ def _material(tested: list[Recording], taught: set[str], plan: Plan, rng: np.ran
         "recorded": known if continuous and "recorded" in plan.on else [],
         "stitched": chained if "stitched" in plan.on else [],
         "idle": list(idle(known)) if "idle" in plan.on else [],
+        "others": list(fold.others) if continuous else stitched(fold.others, rng),
         "untaught": strange if continuous else stitched(strange, rng),
     }
     return _Material(list(clips_of(acted)) if "clips" in plan.on else [], streams, known if continuous else chained)

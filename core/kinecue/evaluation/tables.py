@@ -1,23 +1,17 @@
 """The figures as tables of text, for the terminal and the report alike."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from kinecue.evaluation.figures import Figures, StreamFigures
-from kinecue.evaluation.study import WHOLE, Result
+from kinecue.evaluation.study import EVERYDAY, WHOLE, Result
+from kinecue.markup import Table
 
 NO_ACTION = "(none)"
 
-_APART = ("idle", "untaught")
+_APART = ("idle", "others", "untaught")
 _TITLES = {"recorded": "Streams as recorded", "stitched": "Stitched streams"}
 _LABEL_HEADINGS = ["latency", "miss", "error"]
 _TRIGGER_HEADINGS = ["F1", "precision", "recall", "delay", "false/min"]
-
-
-class Table(NamedTuple):
-    title: str
-    headings: list[str]
-    rows: list[list[str]]
 
 
 def number(value: float | None, digits: int = 1) -> str:
@@ -40,13 +34,21 @@ def summary(results: Sequence[Result]) -> Iterator[Table]:
             yield Table(f"{_TITLES[kind]}, triggers: {size}", ["", *_TRIGGER_HEADINGS], rows)
             rows = [[result.name, *_label_cells(result.streams[kind])] for result in results]
             yield Table(f"{_TITLES[kind]}, labels", ["", *_LABEL_HEADINGS], rows)
+    if figures := first.streams.get("others"):
+        rows = [[result.name, *_trigger_cells(result.streams["others"])] for result in results]
+        yield Table(f"People who taught nothing: {figures.actions:,} actions", ["", *_TRIGGER_HEADINGS], rows)
+    for kind, figures in first.streams.items():
+        if kind.startswith(EVERYDAY):
+            rows = [[result.name, *_false_cells(result.streams[kind])] for result in results]
+            title = f"Everyday movement, {kind.removeprefix(EVERYDAY)}: {figures.minutes:.1f} minutes"
+            yield Table(title, ["", "false/hour", "fired most"], rows)
     if figures := first.streams.get("idle"):
         rows = [[result.name, number(result.streams["idle"].false_per_min, 2)] for result in results]
         yield Table(f"Idle: {figures.minutes:.1f} minutes", ["", "false/min"], rows)
     if figures := first.streams.get("untaught"):
         rows = [[result.name, number(result.streams["untaught"].triggers_per_action, 2)] for result in results]
         yield Table(f"Untaught classes: {figures.actions:,} actions", ["", "triggers per action"], rows)
-    if kinds := [kind for kind in first.streams if kind not in WHOLE + _APART]:
+    if kinds := [kind for kind in first.streams if kind not in WHOLE + _APART and not kind.startswith(EVERYDAY)]:
         rows = [[kind, *(number(result.streams[kind].f1, 3) for result in results)] for kind in kinds]
         yield Table("Disturbed copies: F1", ["", *(result.name for result in results)], rows)
     if rows := [[f"{r.name}, {dial}", *_trigger_cells(own)] for r in results for dial, own in r.tradeoff.items()]:
@@ -81,6 +83,12 @@ def mistakes(figures: Figures) -> Table:
         for mistake in figures.worst
     ]
     return Table("Worst mistakes", ["recording", "t", "truth", "answer", "confidence"], rows)
+
+
+def _false_cells(figures: StreamFigures) -> list[str]:
+    fired = sorted(figures.classes.items(), key=lambda item: -item[1].answers)[:3]
+    per_hour = None if figures.false_per_min is None else 60 * figures.false_per_min
+    return [number(per_hour), ", ".join(f"{label} ({own.answers})" for label, own in fired)]
 
 
 def _label_cells(figures: StreamFigures) -> list[str]:

@@ -73,19 +73,24 @@ def encode_csv(people: Sequence[Recording]) -> bytes:
         starts = {}
         for action in set(actions):
             cells = (person.body, person.subject or "", *action)
-            starts[action] = _row(
+            starts[action] = csv_row(
                 [layout.name, *(cell for cell, kept in zip(cells, extras.values(), strict=True) if kept)]
             )
         numbers = to_json(person.joints.reshape(len(times), -1).astype(np.float64).round(6).tolist()).decode()
         rows = numbers[2:-2].replace("NaN", "").split("],[")
         tracks.append([f"{t},{starts[action]},{row}" for t, action, row in zip(times, actions, rows, strict=True)])
-    header = _row(["t", "layout", *(name for name, kept in extras.items() if kept), *names])
+    header = csv_row(["t", "layout", *(name for name, kept in extras.items() if kept), *names])
     # The byte-order mark makes Excel take the text as UTF-8.
-    text = "\n".join([header, *(row for frame in zip(*tracks, strict=True) for row in frame), ""])
+    return csv_bytes([header, *(row for frame in zip(*tracks, strict=True) for row in frame)])
+
+
+def csv_bytes(lines: Sequence[str]) -> bytes:
+    """With the mark that spreadsheets need to take it for UTF-8, unless it is plain ASCII."""
+    text = "\n".join([*lines, ""])
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def _row(cells: Sequence[str]) -> str:
+def csv_row(cells: Sequence[str]) -> str:
     """No cell is left for a spreadsheet to run as a formula."""
     buffer = io.StringIO()
     csv.writer(buffer).writerow(f"'{cell}" if cell.lstrip().startswith(tuple("'=+@-")) else cell for cell in cells)

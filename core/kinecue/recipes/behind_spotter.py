@@ -22,7 +22,7 @@ def behind_spotter(
 ) -> Method[OwnSettings]:
     def train(data: TrainingSet, settings: OwnSettings, progress: Progress) -> Trained:
         judge = train_judge(data, settings, progress)
-        spotter = multiscale.train_detector(_as_one_class(data), _spotter_settings(settings), progress)
+        spotter = multiscale.train_detector(_as_one_class(data), _spotter_settings(settings), progress, checked=False)
         return Trained({"judge": judge, "spotter": spotter.sections["detector"], "history": history_section(data)})
 
     def build(

@@ -43,9 +43,11 @@ function diagnose(feed) {
     if (feed.silence < SILENT_AFTER_S) return ["idle", "Waiting for frames", ""];
     return ["bad", "No frames", "The producer is connected, but sends nothing. Check the sensor."];
   }
+  const doubts = (view.warnings ?? []).map(({ message }) => message);
+  if (doubts.length) return ["bad", "These frames cannot be right", doubts.join(" ")];
   if (!body) return ["warn", "Nobody in view", "Frames arrive, but the tracker finds no body in them."];
   if (!body.pose)
-    return ["warn", "Too little of the body is in view", "Step back, until at least half of the joints show."];
+    return ["warn", "Too little of the body is in view", "Step back, until at least the head and both shoulders show."];
   if (body.action) return ["good", body.action, "Triggered, and still going on."];
   const miss = nearMiss(feed, body.id);
   const hidden = body.unseen.length ? hiddenJoints(body) : "";

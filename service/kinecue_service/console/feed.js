@@ -11,7 +11,7 @@ const LONGEST_CLIP_S = 8;
 
 const clock = () => performance.now() / 1000;
 
-/** Tells `view` at most once for each frame of the screen, and `actions` at each transition. */
+/** Tells `view` at most once for each frame of the screen, `actions` at each transition, and `repetitions` at each that is counted. */
 export class Feed extends EventTarget {
   view = null;
   /** The views, oldest first. When capture time goes back, they start afresh in a new run. */
@@ -19,12 +19,17 @@ export class Feed extends EventTarget {
   run = 0;
   /** Newest first: `{ id, body, label, confidence, start, end, when, run }`. `end` is null while open. */
   actions = [];
+  /** Oldest first: `{ body, label, number, began, ended, similarity }`. The last three may be null. */
+  repetitions = [];
+  /** The same, in a list for each body and class. */
+  counts = new Map();
   /** The id of the body whose scores are shown. */
   chosen = null;
   /** Why the server has refused to show the session, if it has. */
   refusal = null;
   #heard = clock();
   #drawing = false;
+  #counted = new Set();
 
   constructor(session, signal) {
     super();
@@ -78,11 +83,31 @@ export class Feed extends EventTarget {
     };
   }
 
+  resetCounts() {
+    [this.repetitions, this.counts] = [[], new Map()];
+    this.dispatchEvent(new Event("repetitions"));
+  }
+
+  /** The last few come again with each view, since a slow page misses some views. */
+  #count({ body, from: label, seq, t, performance }) {
+    const key = JSON.stringify([body, seq, t]);
+    if (this.#counted.has(key)) return;
+    this.#counted.add(key);
+    const id = JSON.stringify([body, label]);
+    const own = this.counts.get(id) ?? this.counts.set(id, []).get(id);
+    const { began, ended, similarity } = performance ?? { began: null, ended: null, similarity: null };
+    own.push({ body, label, number: own.length + 1, began, ended, similarity });
+    this.repetitions.push(own.at(-1));
+    this.dispatchEvent(new Event("repetitions"));
+  }
+
   #see(view) {
-    if (view.t < this.view?.t || view.seq < this.view?.seq) [this.history, this.run] = [[], this.run + 1];
+    if (view.t < this.view?.t || view.seq < this.view?.seq) 
+      [this.history, this.run, this.#counted] = [[], this.run + 1, new Set()];
     this.history.push((this.view = view));
     while (this.history.length > MOST_FRAMES || this.history[0].t < view.t - KEPT_S) this.history.shift();
     this.#heard = clock();
+    for (const closing of view.repetitions ?? []) this.#count(closing);
     if (this.#drawing) return;
     this.#drawing = true;
     requestAnimationFrame(() => {

@@ -1,5 +1,6 @@
 // The Live page: the sessions, and one of them in full.
 
+import { counter } from "./counter.js";
 import { diagnosis } from "./diagnosis.js";
 import { attempt } from "./dialogs.js";
 import { empty, field, fill, follow, h, offer, setText, sync } from "./dom.js";
@@ -81,7 +82,7 @@ function watched(session, signal) {
   return [
     h("header.heading", h("div", h("h2", session), facts), modelPicker(session, signal)),
     h("section.screen", diagnosis(feed, signal), stage(feed, signal), timeline(feed, signal)),
-    h("div.side", scores(feed, signal), triggers(feed, signal)),
+    h("div.side", scores(feed, signal), counter(feed, signal), triggers(feed, signal)),
   ];
 }
 

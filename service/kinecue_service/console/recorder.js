@@ -1,6 +1,6 @@
 // Recording a series of takes with nobody at the keyboard: the whole window, large words, and a sound for each step.
 
-import { complain, show } from "./dialogs.js";
+import { complain, show, tell } from "./dialogs.js";
 import { h, pause, setText } from "./dom.js";
 import { server } from "./server.js";
 import { play } from "./sound.js";
@@ -12,8 +12,8 @@ const BETWEEN_TAKES_S = 3;
 const TAKE_S = 10;
 const NONE_S = 15;
 
-/** `countdown` is the time to walk from the keyboard, so the later takes need less. */
-export async function recordTakes(feed, model, label, { takes, countdown }) {
+/** `countdown` is the time to walk from the keyboard, so the later takes need less. Unless `split`, each has its own. */
+export async function recordTakes(feed, model, label, { takes, countdown, split }) {
   const [step, cue, hint] = [h("p.step"), h("p.cue", { role: "status" }), h("p.hint")];
   const stop = h("button", { onclick: () => dialog.close() }, "Stop", h("kbd", "Esc"));
   const dialog = h(
@@ -33,32 +33,29 @@ export async function recordTakes(feed, model, label, { takes, countdown }) {
     setText(hint, advice);
   }
 
-  async function take(wait) {
+  /** Resolves to the server's account of the takes that it cut. */
+  async function go(wait, count) {
     for (let left = wait; left > 0; left--) {
       say("tick", String(left), "Stand at rest.");
       await pause(1);
     }
-    say(
-      "go",
-      "Go",
-      label === NONE ? `For ${NONE_S} seconds, do anything but the gestures.` : "Do it once, then keep still.",
-    );
-    const json = { session: feed.session, label, seconds: label === NONE ? NONE_S : TAKE_S };
-    await server.examples("POST", model, "/takes", { json, signal });
+    const asked = count > 1 ? `Do it ${count} times. You need not pause.` : "Do it once, then keep still.";
+    say("go", "Go", label === NONE ? `For ${NONE_S} seconds, do anything but the gestures.` : asked);
+    const json = { session: feed.session, label, seconds: label === NONE ? NONE_S : TAKE_S, count, split: Boolean(split) };
+    return server.examples("POST", model, "/series", { json, signal });
   }
 
   const wanted = label === NONE ? 1 : takes;
   try {
     for (let saved = 0, failed = 0; saved < wanted;) {
-      setText(step, `Take ${saved + 1} of ${wanted}`);
+      const count = split ? wanted - saved : 1;
+      setText(step, count > 1 ? `Takes ${saved + 1} to ${wanted}` : `Take ${saved + 1} of ${wanted}`);
       try {
-        await take(saved + failed ? Math.min(countdown, BETWEEN_TAKES_S) : countdown);
-        failed = 0;
-        say(
-          ++saved < wanted ? "saved" : "finished",
-          "Saved",
-          saved < wanted ? "Go back to rest." : "That was the last.",
-        );
+        const { examples, cuts } = await go(saved + failed ? Math.min(countdown, BETWEEN_TAKES_S) : countdown, count);
+        [saved, failed] = [saved + examples.length, 0];
+        const more = saved < wanted;
+        say(more ? "saved" : "finished", "Saved", more ? "Go back to rest." : "That was the last.");
+        if (count > 1) tell(`Cut at ${cuts}. Open a take to change its cut.`);
         await pause(1);
       } catch (error) {
         if (error.code !== "bad_request" || ++failed === ATTEMPTS) throw error;

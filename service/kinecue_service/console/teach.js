@@ -17,7 +17,7 @@ import { addFiles } from "./uploads.js";
 import { count, link } from "./words.js";
 
 const FIRST_MODEL = "gestures";
-const recording = { takes: 3, countdown: 5 };
+const recording = { takes: 3, countdown: 5, split: 1 };
 let lastModel = null;
 
 function option(label, key, values, unit) {
@@ -39,6 +39,7 @@ function studio(lesson, signal) {
     field("Session", select),
     option("Takes", "takes", [1, 3, 5], String),
     option("Countdown", "countdown", [1, 3, 5, 10], (value) => `${value} s`),
+    option("Between takes", "split", [1, 0], (value) => (value ? "No pause" : "Countdown")),
   );
   const self = { feed: null, element: h("div.studio", screen, options, use, fired), tryIt };
   let life = new AbortController();

@@ -2,7 +2,7 @@
 
 import { confirm } from "./dialogs.js";
 import { field, fill, h, icon, offer, pause, setText } from "./dom.js";
-import { isWeak } from "./forecast.js";
+import { isWeak, nextStep } from "./forecast.js";
 import { server } from "./server.js";
 import { count } from "./words.js";
 
@@ -16,8 +16,9 @@ function news({ job, details, taught, examples }) {
   if (job?.state === "done" && details) {
     if (job.outdated) return ["warn", "The takes have changed since the last training."];
     const weak = details.description.forecast.filter(isWeak).length;
-    if (weak) return ["warn", `Trained, but ${count(weak, "gesture")} may need more takes.`];
-    return ["good", "Trained on these takes."];
+    const next = nextStep(details.description);
+    if (weak) return ["warn", `Trained, but ${count(weak, "gesture")} may need more takes. ${next}`];
+    return ["good", `Trained on these takes. ${next}`];
   }
   if (!taught.length) return ["idle", "Nothing to learn yet."];
   return ["idle", `Ready to learn ${count(taught.length, "gesture")} from ${count(examples.length, "take")}.`];

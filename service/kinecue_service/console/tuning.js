@@ -8,7 +8,22 @@ const LEVELS = new Map([
   ["eager", ["Eager", "Fires soonest."]],
 ]);
 
-const hasDial = ({ settings }) => LEVELS.has(settings.sensitivity);
+const NUMBERS = { strict: 0.25, balanced: 0.5, eager: 0.75 };
+
+const hasDial = ({ adjustable }) => "sensitivity" in adjustable;
+
+function slider({ settings }, adjust) {
+  const value = NUMBERS[settings.sensitivity] ?? settings.sensitivity;
+  const shown = h("output", value.toFixed(2));
+  const input = h("input", { type: "range", min: 0, max: 1, step: 0.05, name: "sensitivity-number" });
+  input.value = value;
+  input.oninput = () => (shown.value = input.valueAsNumber.toFixed(2));
+  input.onchange = () => {
+    const name = Object.keys(NUMBERS).find((level) => NUMBERS[level] === input.valueAsNumber);
+    adjust({ sensitivity: name ?? input.valueAsNumber });
+  };
+  return h("label.setting", h("span", h("span", "In finer steps: ", shown), h("small", "0 is the surest.")), input);
+}
 
 function dial({ settings }, adjust) {
   const stop = ([value, [title, text]]) => {
@@ -22,15 +37,15 @@ function dial({ settings }, adjust) {
 export function tuning(description, adjust) {
   const others = Object.keys(description.adjustable).filter((key) => !(key === "sensitivity" && hasDial(description)));
   const setting = (key) => {
-    const input = h("input", {
-      name: key,
-      value: description.settings[key],
-      onchange: () => adjust({ [key]: input.value }),
-    });
+    const value = description.settings[key];
+    const state = typeof value === "boolean" ? { type: "checkbox", checked: value } : { value };
+    const onchange = () => adjust({ [key]: state.type ? input.checked : input.value });
+    const input = h("input", { name: key, ...state, onchange });
     return h("label.setting", h("span", h("code", key), h("small", description.adjustable[key])), input);
   };
+  const dials = hasDial(description) ? [dial(description, adjust), slider(description, adjust)] : [];
   const header = h("header", h("h2", "Sensitivity"), h("span.muted", "Applies at once, without training"));
-  return h("section.card", header, hasDial(description) && dial(description, adjust), others.map(setting));
+  return h("section.card", header, dials, others.map(setting));
 }
 
 /** A column for `classTable`, where the method can set each class apart. */
@@ -42,7 +57,8 @@ export function classSensitivity({ method, settings }, adjust) {
       ariaLabel: `Sensitivity of ${label}`,
       onchange: () => adjust({ [key]: select.value }),
     });
-    return offer(select, LEVELS.keys(), settings[key] ?? settings.sensitivity, (level) => LEVELS.get(level)[0]);
+    const value = String(settings[key] ?? settings.sensitivity);
+    return offer(select, [...LEVELS.keys(), value], value, (level) => LEVELS.get(level)?.[0] ?? level);
   };
   return method === "multiscale" ? ["Sensitivity", cell] : null;
 }

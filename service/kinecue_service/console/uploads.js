@@ -35,5 +35,6 @@ export async function addFiles(model, files, label) {
       else break;
     }
   }
-  if (added.length) tell(`Added ${count(added.length, "example")}.`);
+  const cut = label && added.length > files.length ? " Open a take to change its cut." : "";
+  if (added.length) tell(`Added ${count(added.length, "example")}.${cut}`);
 }

@@ -17,7 +17,7 @@ from kinecue_service.hub import Hub
 from kinecue_service.routes import TheHub
 from kinecue_service.sockets import Socket
 from kinecue_service.telemetry import log
-from kinecue_service.views import ALL_LABELS, label_channel, view_channel
+from kinecue_service.views import ALL_LABELS, ALL_MEASURES, label_channel, measures_channel, view_channel
 
 Greeting = TypeVar("Greeting", Hello, Subscribe, Watch)
 
@@ -54,8 +54,12 @@ async def events(websocket: WebSocket, hub: TheHub) -> None:
         subscriber = Subscriber(socket, None if request.sessions is None else frozenset(request.sessions))
         await hub.feed.catch_up(subscriber, request.after)
         with hub.feed.following(subscriber):
-            channels = [ALL_LABELS] if subscriber.sessions is None else map(label_channel, subscriber.sessions)
-            await _relay(socket, hub, channels if request.labels else ())
+            names, channels = subscriber.sessions, list[str]()
+            if request.labels:
+                channels += [ALL_LABELS] if names is None else map(label_channel, names)
+            if request.measures:
+                channels += [ALL_MEASURES] if names is None else map(measures_channel, names)
+            await _relay(socket, hub, channels)
 
 
 @router.websocket("/sessions/{name:path}/watch")
@@ -103,6 +107,8 @@ async def _greeting(websocket: WebSocket, socket: Socket, hub: Hub, kind: type[G
         raise ServiceError("bad_request", f"The first message must be {name}: {first_problem(error)}.") from None
     header = websocket.headers.get("authorization", "").partition(" ")[2]
     hub.access.check_token(greeting.token or header, scope)
+    if isinstance(greeting, Subscribe) and greeting.measures:  # They tell as much about a person as a skeleton does.
+        hub.access.check_token(greeting.token or header, "watch")
     if hub.stopping:
         raise ServiceError("busy", "The server is stopping. Try again.")
     return greeting

@@ -25,8 +25,10 @@ from kinecue_service.teaching.schema import (
     FileOptions,
     Job,
     NewJob,
+    NewSeries,
     NewTake,
     Poses,
+    Series,
 )
 
 
@@ -105,13 +107,23 @@ async def record_take(
     model: ModelName, take: NewTake, request: Request, hub: TheHub, examples: TheExamples, jobs: TheJobs
 ) -> Example:
     """Record the nearest body of a live session from now, and answer when it is over. Hanging up stores nothing."""
+    series = NewSeries(**dict(take), count=1)
+    return (await record_series(model, series, request, hub, examples, jobs)).examples[0]
+
+
+@router.post("/examples/{model}/series", status_code=201, dependencies=_SKELETONS)
+async def record_series(
+    model: ModelName, take: NewSeries, request: Request, hub: TheHub, examples: TheExamples, jobs: TheJobs
+) -> Series:
+    """As a take, for several repetitions that need no pause between them. Each becomes an example."""
     if not hub.presence.connected(take.session):
         raise ServiceError("not_found", f"The session {take.session!r} is not connected.")
     if _takes.locked():
         raise ServiceError("busy", f"This server is recording its limit of {MAX_TAKES} takes. Try again.")
     jobs.expect()
     async with _takes:
-        return (await examples.add(model, [await record(hub.bus, take, request.is_disconnected)]))[0]
+        recorded = await record(hub.bus, take, request.is_disconnected)
+        return Series(examples=await examples.add(model, recorded.examples), cuts=recorded.cuts)
 
 
 @router.get("/examples/{model}/archive", dependencies=_SKELETONS, response_class=Response)

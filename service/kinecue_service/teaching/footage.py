@@ -6,7 +6,7 @@ import secrets
 import time
 import zipfile
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -20,8 +20,10 @@ from kinecue.errors import RecordingError, first_problem
 from kinecue.formats import ENCODERS, ReadOptions, read_bytes
 from kinecue.formats.folders import folder_name, labelled_as
 from kinecue.formats.source import NO_ACTION, is_action, labelled
-from kinecue.recording import Recording, Span
-from kinecue.takes import active_frames, elapsed
+from kinecue.plausibility import check_plausible
+from kinecue.recording import Recording, Span, elapsed
+from kinecue.splitting import Cut, repetitions_in, split
+from kinecue.takes import checked
 from kinecue_service.classifier import clip_recording
 from kinecue_service.teaching.schema import (
     MAX_EXAMPLES,
@@ -46,9 +48,16 @@ class Stored(NamedTuple):
         return read_bytes(self.data, "example.npz")[0]
 
 
-def from_take(take: Recording, label: str, source: str, trim: bool = True) -> Stored:
-    start, end = active_frames(take) if trim and is_action(label) else (0, len(take.t))
-    return _stored(take, Span(start, end, label), source, margins=False)
+def from_cuts(whole: Recording, cuts: Sequence[Cut], label: str, source: str) -> list[Stored]:
+    """An example for each good cut. It keeps the frames of its neighbours too, so that its trim can overrule the cut."""
+    examples = []
+    for index, cut in enumerate(cuts):
+        first = cuts[index - 1].start if index > 1 else 0
+        last = cuts[index + 1].end if index < len(cuts) - 2 else len(whole.t)
+        if not cut.flaw:
+            span = Span(cut.start - first, cut.end - first, label)
+            examples.append(_stored(whole.cut(first, last), span, source, margins=False))
+    return examples
 
 
 def from_clip(text: bytes) -> Stored:
@@ -57,16 +66,32 @@ def from_clip(text: bytes) -> Stored:
         clip = NewExample.model_validate_json(text)
     except ValidationError as error:
         raise RecordingError(f"This is not an example: {first_problem(error)}.") from None
-    return from_take(replace(clip_recording(clip), name="The clip"), clip.label, clip.name, clip.trim)
+    whole = replace(clip_recording(clip), name="The clip")
+    check_plausible(whole.layout, whole.joints, whole.t)
+    cut = Cut(0, len(whole.t))
+    if clip.trim and is_action(clip.label):
+        found = split(whole)
+        # A clip is one performance by the caller's word. What is only partly in it belongs to its neighbours.
+        cuts = found.good or found.cuts or checked(found, whole.name).cuts
+        cut = Cut(cuts[0].start, cuts[-1].end)
+    return from_cuts(whole, [cut], clip.label, clip.name)[0]
 
 
 def from_file(data: bytes, options: FileOptions) -> list[Stored]:
     """An example for each labelled action, with half of the frames between it and its neighbours."""
-    reading = ReadOptions(**options.model_dump(exclude={"name", "label"}), max_bytes=MAX_FILE_BYTES)
+    reading = ReadOptions(**options.model_dump(exclude={"name", "label", "split"}), max_bytes=MAX_FILE_BYTES)
     people = read_bytes(data, options.name, reading)
+    unlabelled = all(person.spans is None for person in people)
     people = labelled_as(people, options.label) if options.label else people
     if all(person.spans is None for person in people):
         raise RecordingError(f"{options.name} has no labels. Add it to the class that it shows.")
+    for person in people:
+        check_plausible(person.layout, person.joints, person.t)
+    performers = [person for person in people if person.spans]
+    if unlabelled and options.split and len(performers) == 1 and (cuts := repetitions_in(performers[0])):
+        if len(cuts) > MAX_EXAMPLES:
+            raise RecordingError(f"{options.name} holds more actions than a model's examples may. Use `kinecue train`.")
+        return from_cuts(performers[0], cuts, str(options.label), options.name)
     pieces = [piece for person in people if person.spans is not None for piece in _pieces(person)]
     if len(pieces) > MAX_EXAMPLES or sum(piece.joints.nbytes for piece, _ in pieces) > MAX_SET_BYTES:
         raise RecordingError(f"{options.name} holds more actions than a model's examples may. Use `kinecue train`.")

@@ -3,56 +3,56 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from kinecue.errors import RecordingError
 from kinecue.formats.source import is_action
 from kinecue.layouts import Layout, as_layout
 from kinecue.protocol import View
+from kinecue.splitting import describe
 from kinecue.takes import Take
 from kinecue_service.bus import Bus
 from kinecue_service.frames import as_array
-from kinecue_service.teaching.footage import Stored, from_take
-from kinecue_service.teaching.schema import NewTake
+from kinecue_service.teaching.footage import Stored, from_cuts
+from kinecue_service.teaching.schema import NewSeries
 from kinecue_service.views import view_channel
 
 _LOOK_EVERY_S = 0.1
-_CHECK_EVERY_S = 0.2
 _PATIENCE_S = 5.0
 _MAX_VIEW_BYTES = 32 * 2**20
+
+
+class Recorded(NamedTuple):
+    examples: list[Stored]
+    cuts: str
 
 
 class _Recorder:
     """Ends the take by capture time alone, however the frames are bunched on their way."""
 
-    def __init__(self, request: NewTake) -> None:
+    def __init__(self, request: NewSeries) -> None:
         self._request = request
         self._take: Take | None = None
         self._layout: str | Layout = ""
-        self._checked = 0.0
 
-    def add(self, texts: list[bytes]) -> Stored | None:
-        """Take more views. Returns the example once the take is over."""
+    def add(self, texts: list[bytes]) -> Recorded | None:
+        """Take more views. Returns the examples once the take is over."""
         request = self._request
         for view in map(View.model_validate_json, texts):
             if self._take is None:
-                self._take, self._layout = Take(as_layout(view.layout)), view.layout
+                wanted = request.count if is_action(request.label) else None
+                self._take = Take(as_layout(view.layout), request.seconds, wanted, request.split)
+                self._layout = view.layout
             if view.layout != self._layout:
                 raise RecordingError("The session changed its layout during the take. Record it again.")
             self._take.add(view.t, {body.id: as_array(body.joints) for body in view.bodies})
-            if self._is_over(self._take):
-                return from_take(self._take.recording(), request.label, request.session)
+            if self._take.is_over():
+                whole, cuts = self._take.recording(), self._take.cuts()
+                return Recorded(from_cuts(whole, cuts, request.label, request.session), describe(whole, cuts))
         return None
 
-    def _is_over(self, take: Take) -> bool:
-        if take.seconds >= self._request.seconds:
-            return True
-        if not is_action(self._request.label) or take.seconds - self._checked < _CHECK_EVERY_S:
-            return False
-        self._checked = take.seconds
-        return take.is_over()
 
-
-async def record(bus: Bus, request: NewTake, abandoned: Callable[[], Awaitable[bool]]) -> Stored:
+async def record(bus: Bus, request: NewSeries, abandoned: Callable[[], Awaitable[bool]]) -> Recorded:
     recorder, waiting, size = _Recorder(request), list[bytes](), 0
     began = heard = time.monotonic()
 
@@ -66,13 +66,13 @@ async def record(bus: Bus, request: NewTake, abandoned: Callable[[], Awaitable[b
         while True:
             await asyncio.sleep(_LOOK_EVERY_S)
             texts, waiting[:] = waiting[:], []
-            stored = await asyncio.to_thread(recorder.add, texts)
+            recorded = await asyncio.to_thread(recorder.add, texts)
             if await abandoned():
                 raise RecordingError("The take was abandoned.")
-            if stored:
-                return stored
+            if recorded:
+                return recorded
             if size > _MAX_VIEW_BYTES and not waiting:
                 raise RecordingError(f"The take is over the limit of {_MAX_VIEW_BYTES >> 20} MiB. Make it shorter.")
             now = time.monotonic()
-            if now - heard > _PATIENCE_S or now - began > 2 * (request.seconds + _PATIENCE_S):
+            if now - heard > _PATIENCE_S or now - began > 2 * (request.count * request.seconds + _PATIENCE_S):
                 raise RecordingError(f"{request.session!r} stopped sending new frames. Check its sensor.")

@@ -16,6 +16,7 @@ MAX_SET_BYTES = 64 * 2**20
 MAX_FILE_BYTES = 16 * 2**20
 MAX_TAKE_S = 60
 MAX_TAKES = 8
+MAX_SERIES = 20
 MAX_POSES = 900
 MAX_JOBS = 8
 MAX_JOB_S = 1800
@@ -79,7 +80,22 @@ class NewTake(_Request):
     session: SessionName
     label: ClassName
     seconds: float = Field(10, ge=1, le=MAX_TAKE_S)
-    """The longest that it lasts. A take of `none` lasts this long, and any other until the body is still again."""
+    """The longest that it lasts. A take of `none` lasts this long, and any other until its movement is over."""
+
+
+class NewSeries(NewTake):
+    """`seconds` is then the longest that each repetition lasts."""
+
+    count: int = Field(3, ge=1, le=MAX_SERIES)
+    split: bool = True
+    """Whether to cut repetitions apart. Otherwise, all that comes before a pause is one take."""
+
+
+class Series(BaseModel):
+    examples: list[Example]
+    """Fewer than were asked for if the person stopped early."""
+    cuts: str
+    """How the recording was cut, and what was left out, in words."""
 
 
 class FileOptions(_Request):
@@ -92,6 +108,8 @@ class FileOptions(_Request):
     fps: float | None = None
     time_unit: str | None = None
     length_unit: str | None = None
+    split: bool = True
+    """Whether to cut a file without labels into takes, if it holds three or more repetitions."""
 
 
 class ExampleChange(_Request):

@@ -1,7 +1,8 @@
 """The default detector: running means and covariances at several time scales, read by a small recurrent network.
 
-Live, a pose goes through `sketch`, `moments`, `network` and `decision`. To train, `footage` and `negatives` supply
-the pieces that `variation` varies and `rehearsal` stitches into streams, from which `learning` fits the network.
+Live, a pose goes through `sketch`, `moments` and `network`, and `decision` weighs the answer by the `alignment` with
+the takes. To train, `footage` and `negatives` supply the pieces that `variation` varies and `rehearsal` stitches into
+streams, from which `learning` fits the network.
 """
 
 from kinecue.method import Progress, Trained
@@ -12,8 +13,13 @@ from kinecue.motion import TrainingSet
 __all__ = ["Detector", "MultiscaleSettings", "train_detector"]
 
 
-def train_detector(data: TrainingSet, settings: MultiscaleSettings, progress: Progress) -> Trained:
-    """Gives the section `detector`, and a forecast from examples that were held back."""
+def train_detector(
+    data: TrainingSet, settings: MultiscaleSettings, progress: Progress, checked: bool = True
+) -> Trained:
+    """Gives the section `detector`, and a forecast from examples that were held back.
+
+    Unless `checked`, it keeps no takes and makes no forecast. That suits a class which stands for any action.
+    """
     from kinecue.methods.multiscale.training.fit import train  # Serving never loads what only training needs.
 
-    return train(data, settings, progress)
+    return train(data, settings, progress, checked)

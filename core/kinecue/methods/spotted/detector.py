@@ -45,9 +45,9 @@ class SpottedDetector:
         state[self._ages], state[_LOWEST], state[_ACTION] = np.inf, 1, NO_ACTION
         return state
 
-    def step(self, state: Floats, pose: Floats, dt: float) -> Estimate:
+    def step(self, state: Floats, pose: Floats, unseen: int, dt: float) -> Estimate:
         self._remember(state, pose, dt)
-        seen, sureness, progress, spotted, began = self._spotter.step(state[self._poses.stop :], pose, dt)
+        seen, sureness, progress, spotted, began = self._spotter.step(state[self._poses.stop :], pose, unseen, dt)
         if state[_PHASE] != _WATCHING and progress <= state[_LOWEST]:
             # The next action starts where progress was last at its lowest: at rest, or between two performances.
             state[_LOWEST], state[_ONSET_AGE] = progress, 0
@@ -75,6 +75,16 @@ class SpottedDetector:
             self._look(state, progress)
         best = int(state[self._shares].argmax())
         return best, float(state[_SHARES + best]), progress, int(state[_ACTION]), fired
+
+    def performance(self, state: Floats, previous: bool) -> None:
+        return None
+
+    def compare(self, label: int, motion: Motion) -> None:
+        return None
+
+    def upgraded(self, state: Floats) -> Floats:
+        own = self._poses.stop
+        return np.concatenate([state[:own], self._spotter.upgraded(state[own:])]) if len(state) > own else self.start()
 
     def scores(self, state: Floats) -> tuple[Floats, Floats]:
         """No score triggers by itself, but one above a half is sure to win."""

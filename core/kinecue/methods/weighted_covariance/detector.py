@@ -11,8 +11,10 @@ from kinecue.methods.weighted_covariance.descriptor import FEATURES, RATE, obser
 from kinecue.methods.weighted_covariance.settings import CovarianceSettings
 from kinecue.methods.weighted_covariance.space import Space
 from kinecue.model_file import Section, broken
+from kinecue.motion import Motion
+from kinecue.sensitivity import MARKS, as_number
 
-_DWELL_S = {"strict": 0.55, "balanced": 0.35, "eager": 0.2}
+_DWELL_S = 0.8, 0.55, 0.35, 0.2, 0.1  # At each mark of the sensitivity.
 
 
 class CovarianceDetector:
@@ -20,6 +22,7 @@ class CovarianceDetector:
         self.space = Space.read(section, settings, classes)
         self.slow = settings.metric != "stein"
         self._settings = settings
+        self._dwell_s = float(np.interp(as_number(settings.sensitivity), MARKS, _DWELL_S))
         self._threshold = float(section.array("threshold", np.float64, 1)[0])
         if self._threshold <= 0:
             raise broken("its threshold of movement is not positive")
@@ -34,7 +37,7 @@ class CovarianceDetector:
     def start(self) -> Floats:
         return np.zeros(self._memory.stop)
 
-    def step(self, state: Floats, pose: Floats, dt: float) -> Estimate:
+    def step(self, state: Floats, pose: Floats, unseen: int, dt: float) -> Estimate:
         settings, (neutral, axes, templates) = self._settings, self.space
         size, decision = len(axes), state[self._decision]
         feature, covariance = np.empty(FEATURES), np.empty((size, size))
@@ -63,7 +66,16 @@ class CovarianceDetector:
             return NO_ACTION, 0.0, -1.0, NO_ACTION, False
         distances = np.empty(templates.classes)
         templates.by_class(covariance, state[self._memory], self._horizon, distances)
-        return decide(decision, distances, dt, settings.rule == "boundary", _DWELL_S[settings.sensitivity])
+        return decide(decision, distances, dt, settings.rule == "boundary", self._dwell_s)
+
+    def performance(self, state: Floats, previous: bool) -> None:
+        return None
+
+    def compare(self, label: int, motion: Motion) -> None:
+        return None
+
+    def upgraded(self, state: Floats) -> Floats:
+        return state if len(state) == self._memory.stop else self.start()
 
     def scores(self, state: Floats) -> tuple[Floats, Floats]:
         evidence = state[self._decision][EVIDENCE:].copy()

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from kinecue.method import Settings
+from kinecue.sensitivity import Sensitivity
 
 MAX_TEMPLATES = 3000
 MAX_DIMENSIONS = 24
@@ -29,4 +30,4 @@ class CovarianceSettings(Settings):
     partial: bool = Field(True, description="Whether templates show actions under way, rather than whole ones.")
     rule: Literal["nearest", "boundary"] = Field("nearest", description="When the label may change.")
     initial_s: float = Field(1, ge=0, le=10, description="How long a new body is watched before it gets a label.")
-    sensitivity: Literal["strict", "balanced", "eager"] = "balanced"
+    sensitivity: Sensitivity = Field("balanced", description="Sure against early.")

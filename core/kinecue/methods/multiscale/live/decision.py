@@ -1,12 +1,12 @@
-"""From the network's outputs to a label, and to one trigger per performance.
+"""From the network's outputs and the alignment's cost to a label, and to one trigger per performance.
 
-Evidence for a class builds up while its probability is over a bar, which falls as the action goes on. So a clear
-performance fires at once, and a doubtful one later. The class that fired last must also have begun anew: the network
-must take the action for much younger than that performance would be by now.
+The likeliest class's odds rise or fall by how well the movement fits its takes. Evidence builds up while the result is
+over a bar, which falls as the action goes on. So a clear performance fires at once, and a doubtful one later. The class
+that fired last must also have begun anew: either the body has been at rest since, or the network takes the action
+for much younger than that performance would be by now.
 """
 
 import numpy as np
-from numba.extending import register_jitable
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
@@ -14,35 +14,54 @@ from kinecue.method import NO_ACTION, Estimate
 from kinecue.methods.multiscale.live.network import AGE_EDGES_S, AGES, OTHER, REST
 from kinecue.methods.multiscale.live.sketch import RATE
 
-RULES = {"strict": (0.99, 0.94, 0.1), "balanced": (0.915, 0.63, 0.05), "eager": (0.75, 0.45, 0.03)}
-"""By sensitivity: the bar early in an action, the bar late in it, and the seconds of certainty that trigger."""
+EARLY_BAR, LATE_BAR, DWELL_S, ALLOWED_COST, TOLERANCE, STILL_COST, COOLDOWN_S = range(7)
+"""A class's rules: the bar early and late in an action, the seconds of certainty that trigger, the alignment's cost that
+neither helps nor harms, the class's own unit of that cost, the cost for someone who stands still, and the time in which the class cannot fire again."""
+RULES_SIZE = COOLDOWN_S + 1
 
-# The state: these scalars, with classes counted from 1, then each class's evidence, then the probabilities.
-# _AGE is that of the performance that fired last or, before any, of the body.
-_BEST, _CONFIDENCE, _PROGRESS, _ACTION, _LAST_FIRED, _AGE, _DOUBT, _EVIDENCE = range(8)
+UNCHECKED, NOT_NOW = -1.0, -2.0
+"""In place of a cost: the model keeps no takes, or the class cannot fire in this tick."""
+
+# The state: these scalars, with classes counted from 1, then each class's cooldown, then the probabilities.
+# _AGE is that of the performance that fired last or, before any, of the body. It stands still in a held pose. _NEW is
+# the probability that another has begun since, and _RESTED whether the body has been at rest since.
+_BEST, _CONFIDENCE, _PROGRESS, _ACTION, _LAST_FIRED, _AGE, _DOUBT_S = range(7)
+_CANDIDATE, _SCORE, _EVIDENCE, _TICKS_SINCE, _NEW, _RESTED, _MUTED, _COOLING_S = range(7, 15)
+
 _EARLY, _LATE = 0.17, 0.67  # The progress between which the bar falls.
 _YOUNGER, _FORGOTTEN_S, _SETTLED_S = 0.6, 8.0, 0.3
 _STILL = 0.1  # metres a second
+_LONG_AGO = 1e6  # ticks
 _MIDDLES_S = (np.r_[0, AGE_EDGES_S] + np.r_[AGE_EDGES_S, AGE_EDGES_S[-1] + 1]) / 2
 # The network has learned that people mostly rest, and often repeat themselves. Triggers gain from that. A label is
 # wanted sooner, so it gives those habits less weight.
 _REST_WEIGHT, _REPEAT_WEIGHT = 0.12, 0.05
-_ENDS_BELOW, _ENDS_AFTER_S = 0.3, 0.15
+_ENDS_BELOW, _ENDS_AFTER_S, _RESTING = 0.3, 0.15, 0.5
+_WORTH_CHECKING = 0.15  # Even a perfect fit lifts no smaller probability over a bar.
+# The cost over the allowed cost counts for no less than the first, and nothing fires above the second.
+_BEST_FIT, _WORST_FIT = 0.3, 1.3
+# Higher is later and surer among similar classes. Tuned on eight arm gestures of MSRC-12 and the twenty of MSR Action3D.
+_EARLY_RIVALS, _LATE_RIVALS = 3, 0.6
 
 
+@kernel("i8(i8)")
 def state_size(classes: int) -> int:
-    return _EVIDENCE + 2 * classes + 2
+    return _COOLING_S + 2 * classes + 2
 
 
+@kernel()
+def _between(early: float, late: float, progress: float) -> float:
+    return float(early + (late - early) * min(max((progress - _EARLY) / (_LATE - _EARLY), 0.0), 1.0))
+
+
+@kernel("UniTuple(f4[::1], 2)(f4[::1], f4[:, ::1])")
 def scores(state: Floats, rules: Floats) -> tuple[Floats, Floats]:
-    """Each class's probability, and its bar."""
-    classes = len(rules)
-    return state[_EVIDENCE + classes : _EVIDENCE + 2 * classes].copy(), _bar(rules[:, 0], rules[:, 1], state[_PROGRESS])
-
-
-@register_jitable  # type: ignore[untyped-decorator]
-def _bar(early: Floats, late: Floats, progress: float) -> Floats:
-    return early + (late - early) * min(max((progress - _EARLY) / (_LATE - _EARLY), 0.0), 1.0)
+    """Each class's probability, after the check for the likeliest, and its bar."""
+    shares, bars = np.empty(len(rules), np.float32), np.empty(len(rules), np.float32)
+    for label in range(len(rules)):
+        shares[label] = state[_SCORE if label + 1 == state[_CANDIDATE] else _COOLING_S + len(rules) + label]
+        bars[label] = _between(rules[label, EARLY_BAR], rules[label, LATE_BAR], state[_PROGRESS])
+    return shares, bars
 
 
 @kernel()
@@ -68,49 +87,119 @@ def _younger_than(seconds: float, ages: Floats) -> float:
 
 
 @kernel()
-def decide(state: Floats, logits: Floats, rules: Floats, speed: float) -> bool:
-    """Take one tick's logits, which it overwrites. `rules` has a row of RULES per class. Returns whether it fired."""
+def action(state: Floats) -> int:
+    return int(state[_ACTION]) - 1
+
+
+@kernel()
+def _is_recent(state: Floats) -> bool:
+    return bool(state[_ACTION] or (state[_LAST_FIRED] and state[_AGE] < _FORGOTTEN_S))
+
+
+@kernel()
+def nominate(state: Floats, logits: Floats, rules: Floats, speed: float) -> tuple[int, float]:
+    """Take one tick's logits, which it overwrites.
+
+    Returns the likeliest class, and within how many ticks a performance of it must have begun in order to fire. That is
+    0 if it cannot fire now, and so needs no check.
+    """
     classes = len(rules)
-    evidence, shares, ages = state[_EVIDENCE:], state[_EVIDENCE + classes :], logits[classes + 2 : -1]
+    shares, ages = state[_COOLING_S + classes :], logits[classes + 2 : -1]
     _softmax(logits[: classes + 2], shares)
     _softmax(ages, ages)
-    action, last_fired = int(state[_ACTION]) - 1, int(state[_LAST_FIRED]) - 1
-    held = action != NO_ACTION and speed < _STILL  # A held pose neither ages nor begins anew.
-    state[_AGE] += 0 if held else 1 / RATE
     state[_PROGRESS] = 1 / (1 + np.exp(-logits[-1]))
-    recent = action != NO_ACTION or (last_fired != NO_ACTION and state[_AGE] < _FORGOTTEN_S)
-    new = 0.0 if held else _younger_than(_YOUNGER * state[_AGE], ages) if recent else 1.0
+    state[_TICKS_SINCE] = min(state[_TICKS_SINCE] + 1, _LONG_AGO)
+    # A held pose neither ages nor begins anew. For a small gesture, only a slower body holds still.
+    held = state[_ACTION] and speed < min(_STILL, 0.3 * np.sqrt(rules[action(state), STILL_COST]))
+    state[_AGE] += 0 if held else 1 / RATE
+    state[_NEW] = 0.0 if held else _younger_than(_YOUNGER * state[_AGE], ages) if _is_recent(state) else 1.0
     likeliest = 0
     for label in range(classes):
         likeliest = label if shares[label] > shares[likeliest] else likeliest
-        bar = _bar(rules[label, 0], rules[label, 1], state[_PROGRESS])
-        share = shares[label] * (new if label == last_fired else 1.0)
-        evidence[label] = max(evidence[label] + (share - bar) / (1 - bar) / RATE, 0.0)
-    fired = evidence[likeliest] >= rules[likeliest, 2]
-    if fired:
-        state[_ACTION] = state[_LAST_FIRED] = likeliest + 1
-        state[_AGE] = state[_DOUBT] = 0
-        for i in range(AGES):
-            state[_AGE] += ages[i] * _MIDDLES_S[i]
-        for label in range(classes):
-            evidence[label] = 0
-    elif action != NO_ACTION:
-        state[_DOUBT] = state[_DOUBT] + 1 / RATE if shares[action] < _ENDS_BELOW else 0.0
-        if state[_DOUBT] > _ENDS_AFTER_S:
-            state[_ACTION] = 0
+        state[_COOLING_S + label] = max(state[_COOLING_S + label] - 1 / RATE, 0)
+    if likeliest + 1 != state[_CANDIDATE]:
+        state[_CANDIDATE], state[_EVIDENCE] = likeliest + 1, 0
+    if shares[likeliest] < _WORTH_CHECKING:
+        return likeliest, 0.0
+    if likeliest + 1 != state[_LAST_FIRED]:
+        return likeliest, _LONG_AGO
+    return likeliest, float(state[_TICKS_SINCE]) if state[_RESTED] or state[_NEW] > _WORTH_CHECKING else 0.0
+
+
+@kernel()
+def _checked(share: float, nothing: float, rules: Floats, cost: float, progress: float) -> float:
+    """A class's probability, after that of no class has been multiplied by the cost over the allowed cost.
+
+    A fit says nothing against the other classes. They count for more early in an action, when waiting may yet tell them
+    apart. And a fit is worth only as much as it differs from standing still, which is nothing for a nod.
+    """
+    if cost in (UNCHECKED, NOT_NOW):
+        return share
+    best_fit = min(max(2 * rules[TOLERANCE] / rules[STILL_COST], _BEST_FIT), _WORST_FIT)
+    misfit = max(cost / rules[ALLOWED_COST], best_fit)
+    rivals = _between(_EARLY_RIVALS, _LATE_RIVALS, progress) * max(1 - share - nothing, 0)
+    return float(share / (share + rivals + (nothing + 1e-4) * misfit))
+
+
+@kernel()
+def _label(state: Floats, shares: Floats, classes: int) -> int:
+    recent, new = _is_recent(state), state[_NEW]
     nothing = shares[classes + REST] + shares[classes + OTHER]
     best, highest = NO_ACTION, nothing * (_REST_WEIGHT if recent or state[_AGE] > _SETTLED_S else 1.0)
     for label in range(classes):
-        weighted = shares[label] * (1 - (1 - _REPEAT_WEIGHT) * new if recent and label == last_fired else 1.0)
+        repeated = recent and label + 1 == state[_LAST_FIRED]
+        weighted = shares[label] * (1 - (1 - _REPEAT_WEIGHT) * new if repeated else 1.0)
         if weighted > highest:
             best, highest = label, weighted
-    best = likeliest if fired else best
+    return best
+
+
+@kernel()
+def _fire(state: Floats, label: int, rules: Floats, ages: Floats) -> None:
+    """A performance that begins during its class's cooldown is followed like any other, but in silence."""
+    state[_ACTION] = state[_LAST_FIRED] = label + 1
+    state[_AGE] = state[_DOUBT_S] = state[_EVIDENCE] = state[_TICKS_SINCE] = state[_RESTED] = 0
+    for i in range(AGES):
+        state[_AGE] += ages[i] * _MIDDLES_S[i]
+    state[_MUTED] = state[_COOLING_S + label] > 0
+    if not state[_MUTED]:
+        state[_COOLING_S + label] = rules[COOLDOWN_S]
+
+
+@kernel()
+def decide(state: Floats, logits: Floats, rules: Floats, cost: float) -> bool:
+    """After `nominate`, take what the likeliest class's alignment costs. Returns whether it fired."""
+    classes, candidate, last_fired = len(rules), int(state[_CANDIDATE]) - 1, int(state[_LAST_FIRED]) - 1
+    shares, own = state[_COOLING_S + classes :], rules[candidate]
+    nothing = shares[classes + REST] + shares[classes + OTHER]
+    state[_SCORE] = score = _checked(shares[candidate], nothing, own, cost, state[_PROGRESS])
+    if cost == NOT_NOW:
+        score = 0.0
+    elif candidate == last_fired and (cost == UNCHECKED or not state[_RESTED]):
+        score *= state[_NEW]
+    bar = _between(own[EARLY_BAR], own[LATE_BAR], state[_PROGRESS])
+    evidence = max(state[_EVIDENCE] + (score - bar) / (1 - bar) / RATE, 0.0)
+    # While a poor fit holds a trigger back, evidence must not pile up and outlast its cause.
+    state[_EVIDENCE] = min(evidence, 1.5 * own[DWELL_S])
+    fired = evidence >= own[DWELL_S] and cost != NOT_NOW and cost < _WORST_FIT * own[ALLOWED_COST]
+    if fired:
+        _fire(state, candidate, own, logits[classes + 2 : -1])
+    elif last_fired != NO_ACTION:
+        state[_DOUBT_S] = state[_DOUBT_S] + 1 / RATE if shares[last_fired] < _ENDS_BELOW else 0.0
+        state[_RESTED] = state[_RESTED] or shares[classes + REST] > _RESTING
+        if state[_DOUBT_S] > _ENDS_AFTER_S:
+            state[_ACTION] = 0
+    best = candidate if fired else _label(state, shares, classes)
     state[_BEST], state[_CONFIDENCE] = best + 1, min(nothing if best == NO_ACTION else shares[best], 1.0)
     return bool(fired)
 
 
+def is_muted(state: Floats) -> bool:
+    return bool(state[_MUTED])
+
+
 @kernel()
 def estimate(state: Floats, fired: bool) -> Estimate:
-    best, action = int(state[_BEST]) - 1, int(state[_ACTION]) - 1
+    best, told = int(state[_BEST]) - 1, NO_ACTION if state[_MUTED] else action(state)
     progress = -1.0 if best == NO_ACTION else state[_PROGRESS]
-    return best, state[_CONFIDENCE], progress, action, fired and action != NO_ACTION
+    return best, state[_CONFIDENCE], progress, told, fired and told != NO_ACTION

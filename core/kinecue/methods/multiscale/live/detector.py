@@ -1,23 +1,31 @@
 """The live detector: each stage in turn, on its own part of one flat state."""
 
 import numpy as np
-from pydantic import BaseModel, Field
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
-from kinecue.method import Estimate
-from kinecue.methods.multiscale.live import decision, moments, network, sketch
+from kinecue.method import NO_ACTION, Comparison, Estimate, Measured
+from kinecue.methods.multiscale.live import (
+    alignment,
+    comparison,
+    decision,
+    description,
+    format_1,
+    moments,
+    network,
+    performance,
+    sketch,
+)
+from kinecue.methods.multiscale.live.learned import Learned
 from kinecue.methods.multiscale.settings import MultiscaleSettings
 from kinecue.model_file import Section
+from kinecue.motion import Motion
 
-# The state: the sketch's, the moments', the network's memory, and the decision's.
+# The state: the sketch's, the moments', the network's memory, the decision's and, if the model keeps takes, the
+# description's, the performance's and the alignment's. The last two have a number for each point.
+_SCALARS = performance.SCALARS + alignment.SCALARS
 _MOMENTS, _MEMORY = sketch.STATE_SIZE, sketch.STATE_SIZE + moments.STATE_SIZE
-_STAGES = sketch, moments, network, decision
-
-
-class Calibration(BaseModel):
-    sureness: float = Field(ge=0.1, le=1)
-    """Lowers the late bar of a network that was unsure of the takes held back from it, but never the early one."""
+_MATRIX = "f4[:, ::1]"
 
 
 class Detector:
@@ -25,62 +33,115 @@ class Detector:
 
     def __init__(self, section: Section, settings: MultiscaleSettings, classes: tuple[str, ...]) -> None:
         self._reading = sketch.READINGS[settings.body]
-        self._rules = np.array([decision.RULES[settings.sensitivity_of(label)] for label in classes], np.float32)
-        self._rules[:, 1] *= section.facts(Calibration).sureness
-        basis = section.array("basis", np.float32, moments.COMPONENTS, moments.VALUES)
-        weights = network.Weights.of(section, len(classes))
-        self._learned = basis, self._rules, *weights
-        self._decision = _MEMORY + len(weights.recurrent)
+        self._learned = learned = Learned.of(section, settings, classes)
+        self._decision = _MEMORY + len(learned.recurrent)
+        self._performance = self._decision + decision.state_size(len(classes)) + description.STATE_SIZE
+        self._size = (
+            self._performance + _SCALARS + 2 * learned.most_points
+            if learned.most_points
+            else self._performance - description.STATE_SIZE
+        )
+        self._arguments = self._reading, *learned
 
     def start(self) -> Floats:
-        return np.zeros(self._decision + decision.state_size(len(self._rules)), np.float32)
+        return np.zeros(self._size, np.float32)
 
-    def step(self, state: Floats, pose: Floats, dt: float) -> Estimate:
-        return _step(state, pose, dt, self._reading, *self._learned)
+    def step(self, state: Floats, pose: Floats, unseen: int, dt: float) -> Estimate:
+        return _step(state, pose, unseen, dt, *self._arguments)
 
-    def tick(self, state: Floats, now: Floats) -> Estimate:
+    def tick(self, state: Floats, now: Floats, hidden: int) -> Estimate:
         """`step` for a flat sketch at the clock's next tick."""
-        return decision.estimate(state[self._decision :], _tick(state, now, *self._learned))
+        return decision.estimate(state[self._decision :], _tick(state, now, hidden, *self._learned))
+
+    def performance(self, state: Floats, previous: bool) -> Measured | None:
+        if not len(self._learned.points):
+            return None
+        # A performance that began in a cooldown did not fire, but it has taken the place of the one that did.
+        return performance.measured(state[self._performance :], previous or decision.is_muted(state[self._decision :]))
+
+    def compare(self, label: int, motion: Motion) -> Comparison | None:
+        points = self._learned.points_of(label)
+        return comparison.compare(motion, self._reading, points) if len(points) else None
+
+    def upgraded(self, state: Floats) -> Floats:
+        new, memory = self.start(), len(self._learned.recurrent)
+        if len(state) == format_1.state_size(memory, len(self._learned.classes)):
+            format_1.fill(new, state, memory)
+        return new
 
     def scores(self, state: Floats) -> tuple[Floats, Floats]:
-        return decision.scores(state[self._decision :], self._rules)
+        return decision.scores(state[self._decision :], self._learned.classes)
 
 
-@kernel(calls=_STAGES)
+@kernel()
+def judge(
+    state: Floats, now: Floats, hidden: int, logits: Floats, speed: float, classes: Floats, points: Floats
+) -> bool:
+    """The stages after the network, on their part of the state. Returns whether this tick is a trigger."""
+    candidate, ticks = decision.nominate(state, logits, classes, speed)
+    if not len(points):
+        return decision.decide(state, logits, classes, decision.UNCHECKED)
+    described = state[decision.state_size(len(classes)) :]
+    performed = described[description.STATE_SIZE :]
+    aligned = performed[performance.SCALARS + (len(performed) - _SCALARS) // 2 :]
+    description.describe(described, now)
+    action = decision.action(state)
+    performance.advance(
+        performed, described, classes[action, decision.RULES_SIZE :], points, hidden, action != NO_ACTION
+    )
+    guide = classes[candidate, decision.RULES_SIZE :]
+    if ticks:
+        cost = alignment.follow(aligned, described, candidate, guide, points, hidden, ticks)
+    else:
+        cost = decision.NOT_NOW
+        alignment.rest(aligned)
+    fired = decision.decide(state, logits, classes, cost)
+    if fired:
+        performance.begin(performed, described, guide, points, hidden)
+        alignment.rest(aligned)  # The next performance must fit the takes by itself.
+    return fired
+
+
+@kernel()
 def _tick(
     state: Floats,
     now: Floats,
+    hidden: int,
     basis: Floats,
-    rules: Floats,
     dense: Floats,
     gates: Floats,
     recurrent: Floats,
     readout: Floats,
+    classes: Floats,
+    points: Floats,
 ) -> bool:
     """Returns whether this tick is a trigger."""
     features, logits = np.empty(moments.FEATURES, np.float32), np.empty(readout.shape[1], np.float32)
     end = _MEMORY + len(recurrent)
     moments.advance(state[_MOMENTS:_MEMORY], now, basis, features)
     network.respond(state[_MEMORY:end], features, dense, gates, recurrent, readout, logits)
-    return decision.decide(state[end:], logits, rules, moments.speed(features))
+    return judge(state[end:], now, hidden, logits, moments.speed(features), classes, points)
 
 
-@kernel("Tuple((i8, f8, f8, i8, b1))(f4[::1], f4[:, ::1], f8" + ", f4[:, ::1]" * 7 + ")", calls=_STAGES)
+@kernel(f"Tuple((i8, f8, f8, i8, b1))(f4[::1], {_MATRIX}, i8, f8{f', {_MATRIX}' * 8})")
 def _step(
     state: Floats,
     pose: Floats,
+    unseen: int,
     dt: float,
     reading: Floats,
     basis: Floats,
-    rules: Floats,
     dense: Floats,
     gates: Floats,
     recurrent: Floats,
     readout: Floats,
+    classes: Floats,
+    points: Floats,
 ) -> Estimate:
     fired = False
-    for later_ticks in range(sketch.observe(state, pose, dt, reading) - 1, -1, -1):
+    for later_ticks in range(sketch.observe(state, pose, unseen, dt, reading) - 1, -1, -1):
         now = np.empty(sketch.SIZE, np.float32)
         sketch.at_tick(state, dt, later_ticks, now)
-        fired |= _tick(state, now, basis, rules, dense, gates, recurrent, readout)
+        hidden = sketch.hidden_bones(state) if unseen else 0
+        fired |= _tick(state, now, hidden, basis, dense, gates, recurrent, readout, classes, points)
     return decision.estimate(state[_MEMORY + len(recurrent) :], fired)

@@ -1,28 +1,40 @@
-"""Training: first without some takes, on which the forecast is made, and then on all of them."""
+"""Training: first without some takes and footage, on which the forecast is made, and then on all of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from kinecue.arrays import Floats
+from kinecue.arrays import Array, Floats
 from kinecue.method import Progress, Trained
 from kinecue.methods.multiscale.live import moments
-from kinecue.methods.multiscale.live.detector import Detector
+from kinecue.methods.multiscale.live.learned import CONSTANTS, Facts
 from kinecue.methods.multiscale.live.sketch import READINGS
 from kinecue.methods.multiscale.settings import MultiscaleSettings
 from kinecue.methods.multiscale.training.footage import Footage, gather
-from kinecue.methods.multiscale.training.forecast import forecast, hold_back, sureness
+from kinecue.methods.multiscale.training.forecast import forecast, hold_back
 from kinecue.methods.multiscale.training.learning import Targets, gradients, initial_weights
-from kinecue.methods.multiscale.training.negatives import negatives
+from kinecue.methods.multiscale.training.negatives import clear_of, make_negatives
 from kinecue.methods.multiscale.training.optimiser import Optimiser
 from kinecue.methods.multiscale.training.rehearsal import Rehearsal
+from kinecue.methods.multiscale.training.templates import templates
 from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
 
+# As `Facts.dial`, from a sensitivity of 0 to 1. Tuned on the odd subjects of MSRC-12, with one teacher: strict for the
+# fewest false triggers that keep 97 % of the teacher's performances, balanced for the fewest that keep 78 % of others'.
+_DIAL = [
+    (0.9, 0.7, 0.15, 0.55),
+    (0.8, 0.5, 0.07, 1.0),
+    (0.68, 0.35, 0.07, 2.1),
+    (0.55, 0.3, 0.05, 4.0),
+    (0.45, 0.25, 0.04, 8.0),
+]
+_UNCHECKED_DIAL = [(0.85, 0.55, 0.05, 1.0)] * len(_DIAL)
+
 _LANES, _TICKS, _STEPS_PER_STREAM = 48, 32, 16
 _MEMORY, _RATE = 64, 0.03
-_STRANGERS_PER_STEP, _MOST_STRANGERS = 3, 12000
+_NEGATIVES_PER_STEP, _MOST_NEGATIVES = 3.5, 12000
 _HOLDING_SHARE = 0.5
 
 
@@ -39,25 +51,35 @@ def _plan(examples: int, effort: float) -> _Plan:
     return _Plan(steps, 128, 0.15) if steps < 600 else _Plan(steps, 256, 0.3)
 
 
-def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress) -> Trained:
+def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress, checked: bool) -> Trained:
     progress("Preparing the examples", 0)
     rng = np.random.default_rng(settings.seed)
     plan = _plan(len(data.examples), settings.effort)
     classes, steps = len(data.classes), plan.steps
     footage = gather(data, READINGS[settings.body], settings.mirrored(data.classes))
     seen, held = hold_back(footage)
-    others = negatives(footage, min(_STRANGERS_PER_STEP * steps, _MOST_STRANGERS), rng)
-    trainer = _Trainer(Rehearsal(seen, others, classes, rng), classes, plan, rng)
+    count = int(min(_NEGATIVES_PER_STEP * steps, _MOST_NEGATIVES) / 2)
+    negatives = make_negatives(seen, count, rng)
 
-    def learn(part: Footage, until: int) -> None:
-        for step in trainer.run(Rehearsal(part, others, classes, rng), until):
+    def rehearsal(part: Footage) -> Rehearsal:
+        return Rehearsal(part, clear_of(part, negatives), classes, rng)
+
+    def learn(streams: Rehearsal, until: int) -> None:
+        for step in trainer.run(streams, until):
             progress("Learning the actions", step / steps)
 
-    learn(seen, round(steps * _HOLDING_SHARE))
-    sure = sureness(Detector(trainer.section(1), settings, data.classes), held, footage.rests)
-    outlook = forecast(Detector(trainer.section(sure), settings, data.classes), held, footage.rests, data.classes)
-    learn(footage, steps)
-    return Trained({"detector": trainer.section(sure)}, tuple(outlook))
+    first = rehearsal(seen)
+    trainer = _Trainer(first, classes, plan, rng)
+    learn(first, round(steps * _HOLDING_SHARE))
+    halfway = trainer.section(templates(seen, classes).arrays if checked else {})
+    negatives += make_negatives(footage, count, rng)
+    learn(rehearsal(footage), steps)
+    if not checked:
+        return Trained({"detector": trainer.section({})})
+    progress("Trying what was held back", 0)
+    takes, odd = templates(footage, classes)
+    outlook = forecast(halfway, settings, data.classes, footage, held, odd)
+    return Trained({"detector": trainer.section(takes)}, outlook)
 
 
 class _Trainer:
@@ -76,10 +98,7 @@ class _Trainer:
     def run(self, rehearsal: Rehearsal, until: int) -> Iterator[int]:
         while self._step < until:
             sketches, targets = rehearsal.lanes(_LANES, _TICKS * min(_STEPS_PER_STREAM, until - self._step))
-            states, memory = (
-                self._fresh_moments(),
-                np.zeros((_LANES, _MEMORY), np.float32),
-            )
+            states, memory = self._fresh_moments(), np.zeros((_LANES, _MEMORY), np.float32)
             for start in range(0, len(sketches), _TICKS):
                 chunk = slice(start, start + _TICKS)
                 features = self._features(sketches[chunk], states)
@@ -92,12 +111,14 @@ class _Trainer:
                 self._step += 1
             yield self._step
 
-    def section(self, sure: float) -> Section:
+    def section(self, takes: Mapping[str, Array]) -> Section:
         """The averaged weights, with the scaling of the features folded into the first layer."""
         weights = self._optimiser.average
         scaled = weights.dense[:-1] * self._scale[:, None]
         dense = np.vstack([scaled, weights.dense[-1] - self._centre @ scaled])
-        return Section({**weights._replace(dense=dense)._asdict(), "basis": self._basis}, {"sureness": sure})
+        arrays = {name: matrix.copy() for name, matrix in weights._replace(dense=dense)._asdict().items()}
+        facts = Facts.model_validate({"constants": CONSTANTS, "dial": _DIAL if takes else _UNCHECKED_DIAL})
+        return Section({**arrays, "basis": self._basis, **takes}, facts.model_dump(mode="json"))
 
     @staticmethod
     def _fresh_moments() -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kinecue.arrays import Array, Floats
-from kinecue.methods.multiscale.live.sketch import AT_EASE, LEFT_ARM, VELOCITY, mirrored, sketch_all
+from kinecue.methods.multiscale.live.sketch import AT_EASE, LEFT_ARM, LEFT_LEG, VELOCITY, mirrored, sketch_all
 from kinecue.motion import Motion, TrainingSet, interpolate
 
 FOOTAGE_RATE = 30.0
@@ -27,6 +27,7 @@ class Take:
     sketches: Floats
     label: int
     person: str | None
+    name: str
     gap: Floats | None = None
     """What lay between it and `following` in its recording."""
     following: "Take | None" = None
@@ -43,10 +44,18 @@ class Take:
 @dataclass(eq=False)
 class Footage:
     takes: list[Take]
-    idle: list[Floats]
-    """Stretches of no action, each a few seconds at most."""
+    gaps: list[Floats]
+    """The short spells of no action around the takes."""
+    none: list[Floats]
+    """Long spells of no action, and whole recordings of it."""
     rests: Floats
     """Poses in which people wait."""
+
+    @property
+    def idle(self) -> list[Floats]:
+        """All the footage of no action, in stretches of a few seconds at most."""
+        runs = (run for run in self.gaps + self.none if len(run) >= FOOTAGE_RATE / 2)
+        return [stretch for run in runs for stretch in np.array_split(run, len(run) // _LONGEST_STRETCH + 1)]
 
     @property
     def shown(self) -> Array:
@@ -63,10 +72,25 @@ def landmarks(sketches: Floats) -> Floats:
 
 
 def distance(first: Floats, second: Floats) -> Floats:
-    """How far the farthest landmark of two sketches is off."""
+    """How far the farthest landmark of two sketches is off. The chest moves little, and so counts double."""
     offsets = landmarks(first - second)
+    offsets[..., 0, :] *= 2
     farthest: Floats = np.sqrt((offsets * offsets).sum(axis=-1).max(axis=-1))
     return farthest
+
+
+def with_lengths(bones: Floats, like: Floats) -> Floats:
+    """Each bone in its own direction, at the length that it has in `like`."""
+    lengths = np.linalg.norm(like, axis=-1, keepdims=True)
+    stretched: Floats = bones * lengths / np.linalg.norm(bones, axis=-1, keepdims=True).clip(1e-6)
+    return stretched
+
+
+def rise(sketches: Floats) -> Floats:
+    """At each row, the hips' upward speed if the lower foot is on the floor."""
+    heights = -sketches[:, LEFT_LEG:VELOCITY, 1].reshape(-1, 2, 2).sum(axis=2).min(axis=1)
+    speeds: Floats = np.gradient(heights) * FOOTAGE_RATE if len(heights) > 1 else np.zeros(len(heights))
+    return speeds
 
 
 def glide(start: Floats, end: Floats, rows: int) -> Floats:
@@ -83,46 +107,63 @@ def glide(start: Floats, end: Floats, rows: int) -> Floats:
 
 
 def gather(data: TrainingSet, reading: Floats, either_side: frozenset[int]) -> Footage:
-    takes: list[Take] = []
-    idle: list[Floats] = []
-    for motion in data.motions:
-        _cut(motion, data.classes, reading, takes, idle)
+    """The result does not depend on the names or the order of the recordings."""
+    footage = Footage([], [], [], np.empty(0))
+    for motion in sorted(data.motions, key=_by_content):
+        _cut(motion, data.classes, reading, footage)
+    takes = footage.takes
     at_ease = AT_EASE * np.any(reading, axis=1, keepdims=True) * np.array([1, 1, data.depth], np.float32)
     still = [distance(take.sketches, take.sketches[0]).max() < APART / 2 for take in takes]
     poses = [take.sketches[0] for take, is_still in zip(takes, still, strict=True) if not is_still]
-    poses += [stretch[len(stretch) // 2] for stretch in idle]
+    poses += [stretch[len(stretch) // 2] for stretch in footage.idle]
     rests = np.array([at_ease, *poses[:: len(poses) // _MOST_REST_POSES + 1]])
     rests[:, VELOCITY] = 0
     for take, is_still in zip(takes, still, strict=True):
-        take.held = bool(distance(rests, take.sketches[-1]).min() > APART)
+        reach = distance(take.sketches, take.sketches[0]).max()
+        take.held = bool(distance(rests, take.sketches[-1]).min() > (APART if is_still else min(APART, 0.7 * reach)))
         if is_still and take.held:  # A pose alone was shown, so the way into it is made up.
             nearest = rests[distance(rests, take.sketches[0]).argmin()]
             take.sketches = np.concatenate([glide(nearest, take.sketches[0], int(FOOTAGE_RATE * 0.7)), take.sketches])
         take.pause, take.cycle = _pause(take.sketches), _cycle(take.sketches)
+    either_side |= {label for label in range(len(data.classes)) if _shown_on_both_sides(takes, label)}
     takes += [
         replace(take, sketches=mirrored(take.sketches), gap=None, following=None, original=take)
         for take in takes
         if take.label in either_side
     ]
-    return Footage(takes, idle, rests)
+    return replace(footage, rests=rests)
 
 
-def _cut(motion: Motion, classes: tuple[str, ...], reading: Floats, takes: list[Take], idle: list[Floats]) -> None:
+def _by_content(motion: Motion) -> tuple[str, list[str], list[float]]:
+    return motion.subject or "", [span.label for span in motion.spans[:1]], motion.poses[0].ravel().tolist()
+
+
+def _shown_on_both_sides(takes: list[Take], label: int) -> bool:
+    """Whether a class is mostly done with one arm or leg, and often with the other one too."""
+    leads = []
+    for take in takes:
+        if take.label == label:
+            points = landmarks(take.sketches)
+            left, right = np.linalg.norm(points - points[0], axis=2).max(axis=0)[1:].reshape(-1, 2).max(axis=0)
+            leads.append(int(right > 2 * left + 0.1) - int(left > 2 * right + 0.1))
+    return min(leads.count(1), leads.count(-1)) >= 0.2 * len(leads)
+
+
+def _cut(motion: Motion, classes: tuple[str, ...], reading: Floats, footage: Footage) -> None:
     times = np.arange(motion.t[0], motion.t[-1] + 1e-9, 1 / FOOTAGE_RATE)
     rows = np.interp(times, motion.t, np.arange(len(motion.t)))
-    sketches = interpolate(sketch_all(motion.poses, motion.t, reading), rows)
+    sketches = interpolate(sketch_all(motion.poses, motion.unseen_bits, motion.t, reading), rows)
     edges = [(int(rows.searchsorted(start - 0.5)), int(rows.searchsorted(end - 0.5))) for start, end, _ in motion.spans]
-    own = [
-        Take(sketches[min(start, len(rows) - 1) : max(end, start + 1)], classes.index(span.label), motion.subject)
-        for (start, end), span in zip(edges, motion.spans, strict=True)
-    ]
+    own = []
+    for index, ((start, end), span) in enumerate(zip(edges, motion.spans, strict=True)):
+        performed = sketches[min(start, len(rows) - 1) : max(end, start + 1)]
+        own.append(Take(performed, classes.index(span.label), motion.subject, motion.name_of(index)))
     for (take, following), ((_, end), (start, _)) in zip(pairwise(own), pairwise(edges), strict=True):
         if start - end <= _LONGEST_GAP:
             take.gap, take.following = sketches[end:start], following
-    takes += own
+    footage.takes += own
     for (_, end), (start, _) in pairwise([(0, 0), *edges, (len(rows), 0)]):
-        if start - end >= FOOTAGE_RATE / 2:
-            idle += np.array_split(sketches[end:start], (start - end) // _LONGEST_STRETCH + 1)
+        (footage.none if start - end > _LONGEST_GAP or not edges else footage.gaps).append(sketches[end:start])
 
 
 def _pause(sketches: Floats) -> int | None:

@@ -11,9 +11,10 @@ from kinecue.methods.multiscale.live.network import AGE_EDGES_S, OTHER, REST
 from kinecue.methods.multiscale.live.sketch import RATE, SHAPE, SIZE, VELOCITY
 from kinecue.methods.multiscale.training.footage import APART, Footage, Take, distance, glide
 from kinecue.methods.multiscale.training.learning import UNSCORED, Targets
+from kinecue.methods.multiscale.training.sensing import Sensing
 from kinecue.methods.multiscale.training.variation import Variation
 
-_STRANGE, _WAITING, _IDLE, _MORE_IF_BUSY = 0.22, 0.03, 0.06, 0.15  # Shares of the pieces. The rest are performances.
+_NEGATIVE, _WAITING, _IDLE, _MORE_IF_BUSY = 0.45, 0.03, 0.06, 0.15  # Shares of the pieces. The rest are performances.
 # How often a take is followed by another of its class, and by the next in its recording: of its class, or of another.
 _REPEATED, _REPEATED_AS_RECORDED, _CONTINUED_AS_RECORDED = 0.15, 0.35, 0.65
 _CUT, _PAUSED = 0.3, 0.4
@@ -31,13 +32,15 @@ class Rehearsal:
     def __init__(self, footage: Footage, negatives: list[Floats], classes: int, rng: np.random.Generator) -> None:
         self._footage, self._negatives, self._rest, self._other = footage, negatives, classes + REST, classes + OTHER
         self._random, self._vary = random.Random(int(rng.integers(2**62))), Variation(footage, rng)
+        self._sensing = Sensing(footage, rng)
+        self._idle = footage.idle
         self._by_person: dict[str | None, dict[int, list[Take]]] = defaultdict(lambda: defaultdict(list))
         for take in footage.takes:
             self._by_person[take.person][take.label].append(take)
         # Real footage of no action matters as much as it moves.
-        moves = [0.05 + float(distance(stretch, stretch[0]).max()) for stretch in footage.idle]
+        moves = [0.05 + float(distance(stretch, stretch[0]).max()) for stretch in self._idle]
         self._idle_weights = np.cumsum(moves).tolist()
-        busy = sum(len(stretch) for stretch, move in zip(footage.idle, moves, strict=True) if move > APART)
+        busy = sum(len(stretch) for stretch, move in zip(self._idle, moves, strict=True) if move > APART)
         self._idle_share = _IDLE + _MORE_IF_BUSY * busy / (busy + sum(len(take.sketches) for take in footage.takes))
 
     def lanes(self, count: int, ticks: int) -> tuple[Floats, Targets]:
@@ -50,12 +53,16 @@ class Rehearsal:
             tick = 0
             while tick < ticks:
                 pieces = self._scene(ticks - tick)
-                scene = self._vary.seen(np.concatenate([piece.sketches for piece in pieces])[: ticks - tick])
+                view = self._sensing.view()
+                scene = self._sensing.seen(np.concatenate([piece.sketches for piece in pieces])[: ticks - tick], view)
                 sketches[tick : tick + len(scene), lane] = scene
                 for piece in pieces:
                     end = min(tick + len(piece.sketches), ticks)
                     labels[tick:end, lane] = piece.label
-                    if piece.progress is not None:
+                    roles = self._vary.roles.get(piece.label)
+                    if roles and view.hides(roles):
+                        labels[tick:end, lane] = UNSCORED
+                    elif piece.progress is not None:
                         ages[tick:end, lane] = bins[: end - tick]
                         progress[tick:end, lane] = piece.progress[: end - tick]
                     tick = end
@@ -64,6 +71,7 @@ class Rehearsal:
     def _scene(self, most_ticks: int) -> list[Piece]:
         """One person for half a minute or so."""
         chance = self._random
+        self._vary.next_person()
         take = chance.choice(self._footage.takes)
         repertoire = list(self._by_person[take.person].values())
         pieces: list[Piece] = []
@@ -87,12 +95,12 @@ class Rehearsal:
         """Now and then, something that is no performance."""
         chance, footage = self._random, self._footage
         draw = chance.random()
-        if draw < _STRANGE and self._negatives:
+        if draw < _NEGATIVE and self._negatives:
             return Piece(self._vary.played(chance.choice(self._negatives))[0], self._other)
-        if draw < _STRANGE + self._idle_share and footage.idle:
-            (stretch,) = chance.choices(footage.idle, cum_weights=self._idle_weights)
+        if draw < _NEGATIVE + self._idle_share and self._idle:
+            (stretch,) = chance.choices(self._idle, cum_weights=self._idle_weights)
             return Piece(self._vary.played(stretch)[0], self._rest)
-        if draw < _STRANGE + self._idle_share + _WAITING:
+        if draw < _NEGATIVE + self._idle_share + _WAITING:
             return self._waiting(footage.rests[chance.randrange(len(footage.rests))].ravel(), 3.0)
         return None
 

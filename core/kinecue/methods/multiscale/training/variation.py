@@ -1,21 +1,28 @@
-"""The same movement, as another person might perform it and another sensor might see it."""
+"""The same movement, as another person might perform it."""
 
 import random
 from collections import defaultdict
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
-from scipy.signal import lfilter
-from scipy.spatial.transform import Rotation
 
 from kinecue.arrays import Floats
-from kinecue.methods.multiscale.live.sketch import RATE, SHAPE, SIZE, TRUNK, VELOCITY, mirrored
-from kinecue.methods.multiscale.training.footage import APART, FOOTAGE_RATE, Footage, Take, distance
+from kinecue.compiled import kernel
+from kinecue.methods.multiscale.live.sketch import AT_EASE, RATE, SHAPE, SIZE, VELOCITY, mirrored
+from kinecue.methods.multiscale.training.everyday import drift, waiting_pose
+from kinecue.methods.multiscale.training.footage import APART, FOOTAGE_RATE, Footage, Take, distance, with_lengths
+from kinecue.methods.multiscale.training.invention import ARMS, LEFT, RIGHT
+from kinecue.methods.multiscale.training.roles import roles_of
 from kinecue.motion import interpolate
 
-_STYLES, _NOISE_TICKS = 512, 16384
-_BLENDED, _HELD, _PAUSED, _KEPT_UP = 0.4, 0.6, 0.12, 0.3  # Shares of the performances.
-_SPEED, _REACH, _LIMB_TURN, _SHIFT, _SWAY = 0.25, 0.15, 0.15, 0.06, 0.03  # Standard deviations.
+_STYLES, _WANDER_ROWS = 512, 4096
+# Shares of the performances: drawn towards another take, held at the end, paused at the peak, frozen anywhere, kept up,
+# with the arms left to themselves, and at about half of their extent. Then the share of people with a habit of resting.
+_BLENDED, _HELD, _PAUSED, _FROZEN, _KEPT_UP, _FREE_ARMS, _TIRED = 0.4, 0.6, 0.12, 0.03, 0.3, 0.7, 0.12
+_WITH_HABIT = 0.15
+# Standard deviations: of the logarithm of the speed, of the share of the reach, and in metres of where a moving bone
+# ends up, of how it strays on the way, and of arms that only go along. More finds more people, and more false triggers.
+_SPEED, _REACH, _SHIFT, _WANDER, _SWING = 0.33, 0.15, 0.06, 0.04, 0.12
 
 
 class Variation:
@@ -24,13 +31,22 @@ class Variation:
         self._by_label = defaultdict(list)
         for take in footage.takes:
             self._by_label[take.label].append(take)
+        self.roles = {label: roles_of(own) for label, own in self._by_label.items()}
         self._cyclic = {label: np.mean([bool(each.cycle) for each in own]) for label, own in self._by_label.items()}
         self._paths = {take: _path(take.sketches) for take in footage.takes}
-        self._shown = footage.shown.ravel().astype(np.float32)
-        self._styles = _styles(rng, upright=bool(footage.shown[TRUNK].any()))
-        alike, apart = rng.standard_normal((2, _STYLES, *SHAPE), np.float32)
-        self._shifts = _SHIFT * (0.6 * (alike + mirrored(alike)) + 0.5 * apart)
-        self._sway, self._jitter = _noise(rng)
+        shown = footage.shown
+        self._habit: Floats | None = None
+        self._habits = [waiting_pose(AT_EASE, rng) * shown for _ in range(64)]
+        self._shifts = _SHIFT * _two_sided(rng.standard_normal((2, _STYLES, *SHAPE))) * shown
+        self._wander = (
+            _WANDER * _two_sided(drift(_WANDER_ROWS, 2 * SIZE, 0.5, rng).reshape(-1, 2, *SHAPE).swapaxes(0, 1)) * shown
+        )
+        self._swings = (_SWING * _two_sided(rng.standard_normal((2, _STYLES, *SHAPE))) * shown)[:, ARMS]
+        self._swings[..., 1] = np.abs(self._swings[..., 1])  # An arm that hangs can only rise.
+
+    def next_person(self) -> None:
+        """Some leave an arm that has no part in a gesture on their hip, in a pocket or on the desk."""
+        self._habit = self._random.choice(self._habits) if self._random.random() < _WITH_HABIT else None
 
     def ticks(self, usual_seconds: float) -> int:
         """A length of time that is mostly short, and now and then very long."""
@@ -47,6 +63,8 @@ class Variation:
             start, end = take.cycle
             again = np.tile(np.arange(start, end), int(self.ticks(1.2) * FOOTAGE_RATE / RATE) // (end - start) + 1)
             source = source[np.r_[:end, again, end : len(source)]]
+        elif may_hold and chance.random() < _FROZEN:  # Anyone may stop short in any gesture.
+            stay = int(len(source) * chance.uniform(0.3, 0.7))
         sketches, rows = self.played(source, stay)
         return sketches, rows / max(len(source) - 1, 1)
 
@@ -62,57 +80,60 @@ class Variation:
             rows = np.sort(np.concatenate([rows, np.full(self.ticks(1.2), stay)]))
         flat = source.reshape(-1, SIZE)
         sketches = interpolate(flat, rows)
-        sketches += (sketches - flat[0]) * np.float32(chance.gauss(0, _REACH))
+        if chance.random() < _TIRED:
+            _scale_reach(sketches.reshape(-1, *SHAPE), source[0].astype(np.float32), chance.uniform(0.45, 0.8))
+        else:
+            sketches += (sketches - flat[0]) * np.float32(chance.gauss(0, _REACH))
         sketches[:, 3 * VELOCITY :] *= speed if stay is None else speed * (rows != stay)[:, None]
         return sketches, rows
 
-    def seen(self, sketches: Floats) -> Floats:
-        """A scene's flat sketches, with another build, another sensor and its noise."""
-        chance = self._random
-        sketches = sketches @ self._styles[chance.randrange(_STYLES)]
-        for noise, level in ((self._sway, chance.uniform(0, 2 * _SWAY)), (self._jitter, 0.012 * chance.random() ** 2)):
-            start = chance.randrange(_NOISE_TICKS - len(sketches))
-            sketches += np.float32(level) * noise[start : start + len(sketches)]
-        seen: Floats = sketches * self._shown
-        return seen
-
     def _reshaped(self, take: Take) -> Floats:
         """Drawn towards another take of its class or away from it, and with its moving bones ending up elsewhere."""
-        chance, source = self._random, take.sketches
+        chance, source, roles = self._random, take.sketches, self.roles[take.label]
         moved = source - source[0]
         away = np.minimum(np.sqrt(np.einsum("ijk,ijk->ij", moved, moved)) / APART, 1)[..., None]
         if chance.random() < _BLENDED:
             other = chance.choice(self._by_label[take.label])
             rows = np.interp(self._paths[take], self._paths[other], np.arange(len(other.sketches)))
             source = source + chance.uniform(-0.3, 0.6) * (interpolate(other.sketches, rows) - source)
-        reshaped: Floats = source + away * self._shifts[chance.randrange(_STYLES)]
+        wander = self._wander.take(chance.randrange(_WANDER_ROWS) + np.arange(len(source)), axis=0, mode="wrap")
+        reshaped: Floats = source + away * (self._shifts[chance.randrange(_STYLES)] + wander)
+        if roles.body and chance.random() < _FREE_ARMS:
+            gain = 1 if roles.arms and chance.random() < 0.5 else chance.uniform(0, 1.2)
+            swing = away.max(axis=1, keepdims=True) * self._swings[chance.randrange(_STYLES)] * chance.random()
+            reshaped[:, ARMS] = with_lengths(reshaped[:, ARMS] + (gain - 1) * moved[:, ARMS] + swing, source[:, ARMS])
+        for arm, still in ((LEFT, roles.left_arm_still), (RIGHT, roles.right_arm_still)):
+            if still and self._habit is not None:
+                reshaped[:, arm] += self._habit[arm] - source[0, arm]
         return reshaped
 
 
-def _styles(rng: np.random.Generator, upright: bool) -> Floats:
-    """Linear maps of flat sketches: another build, another way to hold each bone, and a sensor that is askew."""
-    rows = SHAPE[0]
-    askew = rng.normal(0, [0.07, 0.12, 0.04], (_STYLES, 3))
-    tilted = rng.random(_STYLES) < (0.1 if upright else 0.7)  # A sketch finds the vertical only in a standing body.
-    askew[tilted] += rng.uniform(-0.5, 0.5, (tilted.sum(), 3)) * [1, 0, 0.4]
-    whole = Rotation.from_rotvec(askew).as_matrix()
-    bones = Rotation.from_rotvec(rng.normal(0, _LIMB_TURN, (_STYLES * rows, 3))).as_matrix().reshape(-1, rows, 3, 3)
-    blocks = bones @ whole[:, None] * rng.normal(1, 0.07, (_STYLES, rows, 1, 1))
-    blocks[rng.random(_STYLES) < 0.15, VELOCITY] = 0  # Some trackers pin the hips to the origin.
-    styles = np.zeros((_STYLES, SIZE, SIZE), np.float32)
-    for row in range(rows):
-        styles[:, 3 * row : 3 * row + 3, 3 * row : 3 * row + 3] = blocks[:, row]
-    return styles
+@kernel()
+def _scale_reach(sketches: Floats, start: Floats, gain: float) -> None:
+    """Turn each bone so many times as far from where it started, in place.
+
+    The gain fades as a bone comes to point the opposite way, where nothing says which way round it went.
+    """
+    for sketch in sketches:
+        for row in range(VELOCITY):
+            bone, first = sketch[row], start[row]
+            length = np.sqrt(bone[0] ** 2 + bone[1] ** 2 + bone[2] ** 2) + 1e-9
+            first_length = np.sqrt(first[0] ** 2 + first[1] ** 2 + first[2] ** 2) + 1e-9
+            cosine = (bone[0] * first[0] + bone[1] * first[1] + bone[2] * first[2]) / (length * first_length)
+            angle = np.arccos(min(max(cosine, -0.9999), 0.9999))
+            turned = angle * (1 + (gain - 1) * (1 - (angle / np.pi) ** 2))
+            of_first, of_bone = np.sin(angle - turned) / np.sin(angle), np.sin(turned) / np.sin(angle)
+            for axis in range(3):
+                bone[axis] = of_first * first[axis] * length / first_length + of_bone * bone[axis]
+        for axis in range(3):
+            sketch[VELOCITY, axis] *= gain
 
 
-def _noise(rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """A slow sway, and a tracker's jitter with its rare large errors. Both are ticks × SIZE, of about unit size."""
-    sway = lfilter([1], np.poly([0.9, 0.8]), rng.standard_normal((_NOISE_TICKS, SIZE), np.float32), axis=0)
-    jitter = rng.standard_normal((_NOISE_TICKS, *SHAPE), np.float32)
-    jitter[rng.random(jitter.shape[:2]) < 0.01] *= 10
-    jitter[:, VELOCITY] *= 5
-    share = np.repeat(np.array([0.6, 0.4, 0.5, 0.4, 1, 1, 1, 1, 0.7, 0.7, 0.7, 0.7, 2], np.float32), 3)
-    return (sway / sway.std()).astype(np.float32) * share, jitter.reshape(-1, SIZE)
+def _two_sided(noise: Floats) -> Floats:
+    """From two sets of unit noise, one that is mostly the same on the left as on the right."""
+    alike, apart = noise
+    mixed: Floats = (0.6 * (alike + mirrored(alike)) + 0.5 * apart).astype(np.float32)
+    return mixed
 
 
 def _path(sketches: Floats) -> Floats:
