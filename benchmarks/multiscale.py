@@ -1,7 +1,8 @@
-"""The default method: a frame beside pyRiemann's tangent space, then training, loading and snapshots."""
+"""The default method: a frame beside pyRiemann's tangent space, then counting, training, loading and snapshots."""
 
 import io
 from functools import partial
+from time import perf_counter
 
 import numpy as np
 from pyriemann.estimation import Covariances
@@ -13,9 +14,10 @@ from threadpoolctl import threadpool_limits
 import kinecue
 from benchmarks.harness import Row, options, peak_bytes, report, seconds
 from kinecue.snapshot import Snapshot
+from kinecue.splitting import split
 from kinecue.synthetic import GESTURES, Person
 
-FRAMES, PEER_FRAMES, WINDOW = 2000, 100, 30
+FRAMES, PEER_FRAMES, WINDOW, STREAMS = 2000, 100, 30, 24
 
 
 def windows(recording, ends):
@@ -51,13 +53,43 @@ def play(model, stream, bodies=1):
     return recognizer
 
 
-def serving(model, name, stream, peer):
-    queries = windows(stream, range(WINDOW, WINDOW + PEER_FRAMES))[:, None]
-    ours = seconds(partial(play, model, stream), 9) / FRAMES
+def frame_times(model, streams, measured=False):
+    """The seconds of each `step` through whole recordings: the least of three runs, which leaves out interruptions."""
+    runs = []
+    for _ in range(3):
+        runs.append(times := [])
+        for stream in streams:
+            recognizer = model.recognizer(stream.layout)
+            for joints, t in zip(stream.joints, stream.t.tolist(), strict=True):
+                started = perf_counter()
+                recognizer.step(joints, t)
+                if measured:
+                    recognizer.measures()
+                times.append(perf_counter() - started)
+    return np.min(runs, axis=0)
+
+
+def serving(model, name, streams, peer):
+    queries = windows(streams[0], range(WINDOW, WINDOW + PEER_FRAMES))[:, None]
+    times = frame_times(model, streams)
+    ours = times.mean()
     for what, predict in (("as a pipeline", peer.predict), ("without input checks", bare_peer(peer))):
         theirs = seconds(lambda predict=predict: [predict(query) for query in queries]) / PEER_FRAMES
         yield Row(f"`step`, {name}", ours, f"pyRiemann's tangent space and logistic regression, {what}", theirs)
-    yield Row(f"`step` of 10 bodies, {name}", seconds(partial(play, model, stream, 10)) / FRAMES, "10 steps", 10 * ours)
+    yield Row(f"The slowest of {len(times):,} steps, {name}", times.max())
+    ten = seconds(partial(play, model, streams[0], 10)) / FRAMES
+    yield Row(f"`step` of 10 bodies, {name}", ten, "10 steps", 10 * ours)
+
+
+def counting(model, streams):
+    model = model.for_counting()
+    plain = frame_times(model, streams).mean()
+    yield Row("`step` and `measures`", frame_times(model, streams, True).mean(), "`step` alone", plain)
+    for some in streams[:1], streams:
+        frames = sum(len(stream.t) for stream in some)
+        took = seconds(lambda some=some: [kinecue.count_repetitions(model, stream) for stream in some])
+        yield Row(f"`count_repetitions` in {frames:,} frames", took, "their steps alone", plain * frames)
+        yield Row(f"Splitting {frames:,} frames", seconds(lambda some=some: list(map(split, some))))
 
 
 def storing(model, stream):
@@ -76,7 +108,8 @@ def storing(model, stream):
 
 
 def rows(recordings):
-    *teaching, stream = recordings
+    streams = recordings[:: -max(len(recordings) // STREAMS, 5)]
+    teaching = [recording for recording in recordings if recording not in streams]
     clips = [clip for recording in teaching for clip in recording.clips()]
     labels = sorted({clip.spans[0].label for clip in clips})
     few = [clip for label in labels for clip in [each for each in clips if each.spans[0].label == label][:3]]
@@ -85,9 +118,10 @@ def rows(recordings):
         count = sum(len(recording.spans) for recording in examples)
         took = seconds(lambda examples=examples: models.append(kinecue.train(examples)), 1)
         yield Row(f"Training on {count:,} examples of {len(models[-1].classes)} classes", took)
-    yield from serving(models[1], "three examples a class", stream, peer)
-    yield from serving(models[2], "all examples", stream, peer)
-    yield from storing(models[2], stream)
+    yield from serving(models[1], "three examples a class", streams, peer)
+    yield from serving(models[2], "all examples", streams, peer)
+    yield from counting(models[1], streams)
+    yield from storing(models[2], streams[0])
 
 
 def main():

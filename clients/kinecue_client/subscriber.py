@@ -58,7 +58,8 @@ class _Pulse:
 class _Subscriber(Stream[Event]):
     """Follows the named sessions or all, from now or from the cursor `after`.
 
-    Starts and measures that are over `max_age` seconds old are skipped. The callbacks run within `poll`, `receive` or iteration.
+    Starts and measures that are over `max_age` seconds old are skipped. The callbacks run within `poll`, `receive` or
+    iteration.
     """
 
     _greeted_by = "subscribed"

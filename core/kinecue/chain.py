@@ -15,7 +15,12 @@ class Chain:
     """By body, the transition that began its action."""
 
     def begin(
-        self, body: str, label: str, confidence: float, position: Position | None, performance: Performance | None
+        self,
+        body: str,
+        label: str,
+        confidence: float,
+        position: Position | None,
+        performance: Performance | None = None,
     ) -> Transition:
         """`performance` is that of the action that was open, if one was."""
         self.open[body] = self._link(body, label, confidence, position, None, performance)

@@ -23,11 +23,10 @@ _MIDDLE, _TIP = 1, 2  # A limb's elbow or knee, and its wrist or ankle, counted 
 _UPRIGHT_S = 8.0
 _STRAIGHT = 0.985  # A leg that spans this share of its length is bent by under 20°.
 
-# The 1€ filter (Casiez, Roussel and Vogel 2012): the cut-off rises with the speed, so rest is steady and movement prompt.
-_LOWEST_HZ, _SPEED_HZ = 1.5, 3.0
-_HZ_PER_SPEED = np.r_[
-    0.15, 0.15, 15, np.full(6, 15.0), np.full(len(ANGLES), 0.15)
-]  # Per degree, share or metre a second.
+# The 1€ filter (Casiez, Roussel and Vogel 2012): the cut-off rises with the speed, so rest is steady and movement
+# prompt.
+_LOWEST_HZ, _SPEED_HZ = 1.0, 1.5
+_HZ_PER_SPEED = np.r_[0.1, 0.1, 15, np.full(6, 15.0), np.full(len(ANGLES), 0.1)]  # Per degree, share or metre a second.
 
 
 def start() -> Floats:

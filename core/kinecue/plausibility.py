@@ -3,7 +3,7 @@
 Only what cannot be right is found. Lying down, bending over and facing away are all things that people do.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -51,19 +51,19 @@ class Monitor:
         self._joints: list[Floats] = []
         self._unchanged = 0
 
-    def see(self, t: float, bodies: Mapping[str, Floats]) -> list[Doubt]:
+    def see(self, t: float, bodies: Mapping[str, Floats]) -> Sequence[Doubt]:
         """Returns the doubts to tell now: those that are new, and lasting ones now and then."""
         self._times.append(t)
         self._joints += [joints for joints in bodies.values() if not np.isnan(joints).all()][:1]
         if len(self._times) < self._LOOKED_AT:
-            return []
+            return ()
         joints = np.array(self._joints).reshape(-1, len(self._layout.joints), 3)
         found = doubts(self._layout, joints, np.array(self._times))
         same = [doubt.code for doubt in found] == [doubt.code for doubt in self.doubts]
         self._unchanged = self._unchanged + 1 if same else 0
         self.skipping = self._SKIPPED_IN_DOUBT if found or len(joints) < _FEWEST_FRAMES else self._SKIPPED
         self.doubts, self._times, self._joints = found, [], []
-        return found if self._unchanged % self._REPEATED_EVERY == 0 else []
+        return tuple(found) if self._unchanged % self._REPEATED_EVERY == 0 else ()
 
 
 def _clock(steps: Floats) -> Doubt | None:

@@ -155,9 +155,10 @@ class Recognizer:
         bodies = self._bodies.items()
         return Snapshot(
             Chain(self.chain.session, self.chain.seq, self.chain.t, dict(self.chain.open)),
-            self.model.lineage,
+            self.model.digest,
             [SavedBody(name, body.link, body.seen) for name, body in bodies],
             b"".join(array.data for _, body in bodies for array in (body.track, body.state)),
+            self.model.lineage,
         )
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -178,9 +179,9 @@ class Recognizer:
             self._bodies.setdefault(link, self._new_body(saved.t)).link = link
 
     def _restore_states(self, snapshot: Snapshot) -> None:
-        # With format 1, a snapshot named its model by the file's digest.
-        current = snapshot.model == self.model.lineage
-        if not current and snapshot.model != self.model.digest:
+        current = bool(snapshot.lineage)  # Otherwise it was saved while models had format 1.
+        ours = snapshot.lineage == self.model.lineage if current else snapshot.model == self.model.digest
+        if not ours:
             return
         size, excess = divmod(len(snapshot.states), len(self._bodies))
         for index, body in enumerate(self._bodies.values()):

@@ -132,7 +132,7 @@ def _home(poses: Floats, shapes: Floats) -> Floats:
     lead = poses[: RATE // 2]
     first = np.median(lead, axis=0)
     from_first, from_ease = _farthest(poses - first), _farthest(poses - at_ease)
-    starts_still = _farthest(lead - first).max() < 0.15 * from_first.max()
+    starts_still = _farthest(lead - first).max() < 0.08 * from_first.max()
     # The two are one pose, seen better in all the returns to it, unless they lie far apart.
     apart = from_ease[0] > 0.4 * from_ease.max()
     home: Floats = first if starts_still and apart else at_ease
@@ -191,6 +191,8 @@ def _compared(cuts: list[Cut], directions: Floats) -> list[Cut]:
     units = directions / np.linalg.norm(directions, axis=1, keepdims=True).clip(1e-9)
     alike = units @ units.T
     sound = np.array([not cut.flaw for cut in cuts])
-    typical = int(np.argmax((alike >= _ALIKE) @ sound * sound + 1e-6 * np.linalg.norm(directions, axis=1)))
+    typical = int(
+        np.argmax(((alike >= _ALIKE) & sound).sum(axis=1) * sound + 1e-6 * np.linalg.norm(directions, axis=1))
+    )
     odd = (alike[typical] < _ALIKE) & sound
     return [cut._replace(flaw="is unlike the others") if is_odd else cut for cut, is_odd in zip(cuts, odd, strict=True)]

@@ -61,8 +61,8 @@ _LEAP, _FASTEST = 0.2, 4.0  # A leap is this far, plus what a run at this speed 
 class Tracker:
     """Maps one layout to the skeleton.
 
-    A body counts as present while half of the `joints` are seen. With `any_view`, the head and shoulders are enough too,
-    and the layout needs no legs.
+    A body counts as present while half of the `joints` are seen. With `any_view`, the head and shoulders are enough
+    too, and the layout needs no legs.
     """
 
     def __init__(self, layout: Layout, joints: tuple[str, ...], depth: bool, any_view: bool = False) -> None:

@@ -1,4 +1,5 @@
 import hashlib
+import json
 import math
 import subprocess
 import sys
@@ -59,6 +60,20 @@ def test_models_are_managed_under_any_name(drive, server, model_path):
 def test_javascript_watches_live_skeletons(server):
     (body,) = in_node("view", url=server.url, token=server.token, frames=[(0, STANDING.tolist())])["bodies"]
     assert (body["id"], body["joints"][6], body["joints"][7]) == ("7", STANDING[6].tolist(), None)
+
+
+def test_both_clients_show_a_warning_and_get_measures(client, server, caplog):
+    frames = [(seq * 33.0, STANDING.tolist()) for seq in range(25)]
+    in_javascript, measures = in_node("doubted", url=server.url, token=server.token, frames=frames), []
+    with client.subscribe("askew", on_measures=measures.append, require_server=True) as events:
+        with client.produce("askew", layout="kinect_v1") as producer:
+            for t, joints in frames:
+                producer.send(joints, t)
+        wait_until(lambda: events.poll() or measures)
+    assert "looks like milliseconds" in producer.warnings["bad_clock"]
+    assert in_javascript["warnings"] == [producer.warnings["bad_clock"]]
+    assert producer.warnings["bad_clock"] in caplog.text
+    assert json.loads(measures[0].to_json()) == in_javascript["measures"]
 
 
 def test_a_sender_that_drains_loses_no_frame_to_a_small_buffer(client, model_path):

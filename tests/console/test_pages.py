@@ -1,5 +1,6 @@
 """The Live and Models pages in a real browser, and what every page must withstand."""
 
+import csv
 import json
 import re
 from urllib.parse import quote
@@ -175,3 +176,24 @@ def test_long_names_that_hold_html_stay_text_and_fit_a_phone(page, server):
         page.goto(f"{server.url}/#/models/{quote(HTML, safe='')}")
         check(page.locator(".heading h2"), page.get_by_role("rowheader"), page.locator(".facts").first)
     lesson.call("DELETE")
+
+
+def test_repetitions_are_counted_and_downloaded_and_wrong_frames_are_named(page, server, model_path):
+    session, model = f"=1+{new_name()}", new_name()
+    server.upload(model, model_path())
+    with Performer(server, session, model, speed=3) as performer:
+        open_page(page, server, "live", session)
+        expect(page.get_by_text("The body is in full view.")).to_be_visible()
+        performer.do("bow", "bow", "wave", rest=0.3)
+        counts = page.get_by_role("list", name="Repetitions").get_by_role("listitem")
+        expect(counts).to_have_text([re.compile(r"2bow\d+%"), re.compile(r"1wave\d+%")])
+        with page.expect_download() as download:
+            press(page, "Download CSV")
+        rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+        assert [(row["class"], row["number"]) for row in rows] == [("bow", "1"), ("bow", "2"), ("wave", "1")]
+        assert {row["session"] for row in rows} == {f"'{session}"}
+        assert all(1 < float(row["seconds"]) < 3 and float(row["similarity"]) > 0.5 for row in rows)
+        press(page, "Reset")
+        expect(counts).to_have_count(0)
+        performer.sensor, performer.speed = lambda joints: joints * [1, -1, 1], 10
+        expect(page.get_by_text("The body is upside down.")).to_be_visible()

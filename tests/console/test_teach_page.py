@@ -29,13 +29,13 @@ def test_from_an_empty_server_three_gestures_are_taught_and_then_trigger(page):
         for gesture in ("wave", "kick", "bow"):
             page.get_by_label("New gesture").fill(gesture)
             page.keyboard.press("Enter")
-            for take in range(3):
-                with page.expect_request("**/takes"):
-                    if not take:
-                        page.keyboard.press("Enter")  # The focus has moved to Record.
-                performer.do(gesture, rest=2)
+            with page.expect_request("**/series"):
+                page.keyboard.press("Enter")  # The focus has moved to Record.
+            performer.do(rest=1)
+            performer.do(*[gesture] * 3, rest=0.2)
             expect(page.get_by_role("button", name=f"{gesture}, take")).to_have_count(3)
-        assert len(page.evaluate("pitches")) >= 9 * 3
+        assert len(page.evaluate("pitches")) >= 3 * 3
+        expect(page.get_by_text("Cut at").first).to_be_visible()
 
         performer.speed = 0.3  # Training gives way to everything else, a busy browser included.
         press(page, "Train")
@@ -43,6 +43,7 @@ def test_from_an_empty_server_three_gestures_are_taught_and_then_trigger(page):
         expect(page.get_by_role("progressbar")).to_be_hidden(timeout=300_000)  # The first ever compiles kernels.
         expect(page.get_by_text("Trained on these takes.")).to_be_visible()
         performer.speed = 3
+        expect(page.get_by_text("false triggers are unknown")).to_be_visible()
         expect(page.get_by_text("Found 1 of 1")).to_have_count(3)
         expect(page.get_by_text("Nothing has triggered yet.")).to_be_visible()
         later = ["bow", "wave", "kick", "kick", "wave", "bow"]
@@ -103,7 +104,7 @@ def test_a_take_that_is_stopped_stores_nothing(page, server, lesson):
         open_page(page, server, "teach", lesson.model)
         page.get_by_label("Session").select_option(performer.session)
         page.get_by_label("Countdown").select_option("1")
-        with page.expect_request("**/takes"):
+        with page.expect_request("**/series"):
             press(page, "Record None of these")
         with page.expect_event("requestfailed", lambda request: request.url.endswith("/takes")):
             page.keyboard.press("Escape")

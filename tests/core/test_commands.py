@@ -24,8 +24,8 @@ def folder(tmp_path_factory):
 def test_train_ends_with_a_forecast_and_warns_of_what_it_could_not_try(run, folder, tmp_path):
     done = run("train", folder / "taught", "-o", tmp_path / "model", "--set", "effort=0.5")
     assert done.returncode == 0, done.stderr
-    assert ["kick", "3", "1", "of", "1", "0"] in [line.split() for line in done.stdout.splitlines()]
-    assert "Warning: bow has one example" in done.stdout
+    assert ["kick", "3", "1", "of", "1", "not", "tried"] in [line.split() for line in done.stdout.splitlines()]
+    assert "bow has one example" in done.stdout
     assert Model.load(tmp_path / "model").classes == ("bow", "kick", "wave")
 
 

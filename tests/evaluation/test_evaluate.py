@@ -13,6 +13,7 @@ from kinecue.evaluation import plan as plans
 from kinecue.evaluation.plan import Candidate, Plan
 from kinecue.evaluation.report import html_report
 from kinecue.evaluation.study import evaluate
+from kinecue.evaluation.tables import summary
 from kinecue.formats import write_recordings
 from kinecue.synthetic import Person
 
@@ -75,6 +76,21 @@ def test_training_sees_no_tested_subject_and_no_untaught_or_unchosen_class(train
     assert [{recording.subject for recording in seen} for seen in trainings] == [{"12", "14"}, {"11", "13"}]
     assert {span.label for seen in trainings for recording in seen for span in recording.spans} == {"bow", "kick"}
     assert (result.clips[1].actions, result.streams["untaught"].actions) == (16, 8)
+
+
+def test_lessons_test_the_teacher_the_others_the_untaught_classes_and_everyday_movement(trainings):
+    plan = Plan(on=("recorded",), examples=1, lessons=2, lesson_size=2)
+    everyday = {"tidying": [Person(1).bustle(30), replace(Person(2).wait(30), spans=None)]}
+    (result,) = evaluate(PEOPLE, {"method": Candidate(METHOD, QUICK)}, plan, everyday=everyday)
+    assert [[recording.subject for recording in seen] for seen in trainings] == [["11"] * 2, ["12"] * 2]
+    actions = {kind: figures.actions for kind, figures in result.streams.items()}
+    assert actions.keys() == {"recorded", "others", "untaught", "everyday/tidying"}
+    assert (actions["recorded"], actions["everyday/tidying"]) == (4, 0)
+    assert actions["others"] >= 2 * 3 * 2
+    tidying = result.streams["everyday/tidying"]
+    assert tidying.minutes == pytest.approx(2, abs=0.01)
+    (table,) = (table for table in summary([result]) if "tidying" in table.title)
+    assert float(table.rows[0][1]) == pytest.approx(tidying.answers * 30, rel=0.01)
 
 
 def test_variants_share_a_training_only_where_they_need_no_other(trainings):

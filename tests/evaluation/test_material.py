@@ -22,7 +22,7 @@ def labels(recordings):
 def split(subjects, /, **options):
     plan = Plan.parse(**options)
     folds = folds_of(selected([replace(TAKE, subject=str(name)) for name in subjects], plan), plan)
-    return [tuple(" ".join(recording.subject for recording in side) for side in fold) for fold in folds]
+    return [tuple(" ".join(recording.subject for recording in side) for side in fold[:2]) for fold in folds]
 
 
 def test_odd_numbers_teach_and_names_alternate():
@@ -55,7 +55,7 @@ def test_a_plan_that_cannot_be_run_says_why(subjects, options, sentence):
 
 
 def test_own_examples_teach_as_clips_and_only_later_frames_are_tested():
-    ((teaching, tested),) = folds_of({"1": [TAKE]}, Plan(examples=1))
+    ((teaching, tested, _),) = folds_of({"1": [TAKE]}, Plan(examples=1))
     assert (labels(teaching), labels(tested)) == ([["wave"], ["kick"], ["bow"]], [["wave", "kick", "wave"]])
     assert max(clip.t[-1] for clip in teaching) < tested[0].t[0]
 

@@ -69,11 +69,13 @@ def test_inspect_lists_a_models_classes_and_the_layouts_that_serve_it(run, model
 def test_a_summary_doubts_a_body_that_is_upside_down():
     assert summarize(TAKE)["doubts"] == []
     (doubt,) = summarize(replace(TAKE, joints=TAKE.joints * (1, -1, 1)))["doubts"]
-    assert "head" in doubt
+    assert "upside down" in doubt
 
 
-def test_a_summary_doubts_a_view_of_head_and_shoulders():
+def test_a_summary_accepts_a_view_of_head_and_shoulders_and_doubts_one_without_them():
     joints = TAKE.joints.copy()
     joints[:, [0, 1, 5, 6, 7, *range(9, 20)]] = float("nan")
+    assert summarize(replace(TAKE, joints=joints))["doubts"] == []
+    joints[:, 4] = float("nan")
     (doubt,) = summarize(replace(TAKE, joints=joints))["doubts"]
     assert "unseen" in doubt

@@ -55,10 +55,12 @@ def test_a_model_that_needs_depth_refuses_a_2d_tracker(model, layout):
         model.recognizer(layout)
 
 
-def test_a_layout_without_legs_is_refused_with_the_joints_that_it_lacks(model, tmp_path):
+def test_a_layout_without_legs_serves_the_default_method_and_is_refused_by_another(model, model_path, tmp_path):
     (tmp_path / "desk.toml").write_text(f"joints = {list(as_layout('kinect_v1').joints[:12])}")
+    desk = replace(PERFORMANCE, joints=PERFORMANCE.joints[:, :12], layout=load_layout(str(tmp_path / "desk.toml")))
+    assert triggers(model, desk) == ["clap", "raise_arms", "wave"]
     with pytest.raises(LayoutError, match=r"desk lacks joints that the model needs: left_hip, left_knee"):
-        model.recognizer(load_layout(str(tmp_path / "desk.toml")))
+        type(model).load(model_path("weighted-covariance")).recognizer(desk.layout)
 
 
 def test_a_custom_layout_may_change_one_thing_of_another(model, tmp_path):

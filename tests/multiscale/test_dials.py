@@ -24,7 +24,7 @@ def model():
 def half_hearted(seed, count=6):
     """Footage of no action that is much like raising the arms."""
     recording = Person(seed).perform(["raise_arms"] * count, rest=2)
-    return replace(recording, joints=recording.joints[0] + (recording.joints - recording.joints[0]) * 0.8, spans=())
+    return replace(recording, joints=recording.joints[0] + (recording.joints - recording.joints[0]) * 0.6, spans=())
 
 
 def test_the_names_are_places_on_a_dial_of_numbers(model):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 from scipy.special import expit, log_softmax
 
-from kinecue.methods.multiscale.live import moments, sketch
+from kinecue.methods.multiscale.live import alignment, description, moments, sketch
 from kinecue.methods.multiscale.live.network import AGES, Weights, output_count, respond
 from kinecue.methods.multiscale.training.learning import (
     _AGE_WEIGHT,
@@ -27,7 +27,9 @@ PUNCH = Person(3).perform(["punch"])
 
 
 def sketches_of(joints):
-    return sketch.sketch_all(np.ascontiguousarray(joints, np.float32), PUNCH.t, sketch.READINGS["whole"])
+    return sketch.sketch_all(
+        np.ascontiguousarray(joints, np.float32), np.zeros(len(PUNCH.t), int), PUNCH.t, sketch.READINGS["whole"]
+    )
 
 
 @given(st.floats(-180, 180), st.floats(0.5, 1.3), st.floats(-3, 3))
@@ -49,7 +51,7 @@ def test_a_mirrored_sketch_is_the_sketch_of_the_mirror_image():
 @pytest.mark.parametrize("rate", [4, 15, 24, 30, 120])
 def test_the_clock_keeps_its_rate_at_any_frame_rate(rate):
     state, pose = np.zeros(sketch.STATE_SIZE, np.float32), PUNCH.joints[0].astype(np.float32)
-    ticks = sum(sketch.observe(state, pose, 1 / rate, sketch.READINGS["whole"]) for _ in range(20 * rate + 1))
+    ticks = sum(sketch.observe(state, pose, 0, 1 / rate, sketch.READINGS["whole"]) for _ in range(20 * rate + 1))
     assert ticks == 20 * sketch.RATE + 1
 
 
@@ -135,3 +137,28 @@ def test_an_orthogonalised_step_keeps_its_directions_and_evens_their_sizes(shape
     step = left.T @ orthogonalised((left * np.geomspace(50, 2, 8) @ right).astype(np.float32)) @ right.T
     assert step == pytest.approx(np.diag(np.diag(step)), abs=1e-2)
     assert np.diag(step) == pytest.approx(1, abs=0.35)
+
+
+def textbook_costs(movement, weights, take):
+    """For each tick and point, the least cost of arriving there, by trying every tick for the point before."""
+    distances = ((movement[:, None] - take[None]) ** 2) @ weights
+    detours = np.array([alignment._DETOUR * min(description.arm_speed(now) / alignment._MOVING, 1) for now in movement])
+    costs = np.empty_like(distances)
+    costs[:, 0] = alignment._START * distances[:, 0]
+    for point in range(1, len(take)):
+        wasted = detours * distances[:, point - 1]
+        for tick in range(len(movement)):
+            ways = [costs[earlier, point - 1] + wasted[earlier + 1 : tick].sum() for earlier in range(tick)]
+            costs[tick, point] = distances[tick, point] + min([costs[tick, point - 1] + alignment._HURRY, *ways])
+    return costs
+
+
+@given(st.integers(0, 2**32))
+def test_the_incremental_alignment_equals_the_textbook_one(seed):
+    rng = np.random.default_rng(seed)
+    movement, take = (rng.normal(0, 0.03, (rows, description.FEATURES)).astype("f4") for rows in (12, 5))
+    weights, passed = rng.random(description.FEATURES, np.float32), np.arange(1, 6)
+    points = np.column_stack([take, passed, passed > 2, passed == 5]).astype("f4")
+    state = np.full(5, alignment.NO_MATCH, np.float32)
+    found = [alignment.extend(state, now, weights, points, alignment.RIPE) for now in movement]
+    assert found == pytest.approx((textbook_costs(movement, weights, take) / passed)[:, 2:].min(axis=1), rel=1e-4)

@@ -72,7 +72,7 @@ def test_the_forecast_finds_out_classes_that_cannot_be_told_apart():
     clips = Person(1).examples(["wave", "kick"], count=20)
     twins = [replace(clip, spans=(clip.spans[0]._replace(label="hello"),)) for clip in clips[:10]]
     hello, kick, wave = kinecue.train(twins + clips[10:]).manifest.forecast
-    assert (kick.found, kick.false_triggers, kick.confused_with) == (kick.tried, 0, {})
+    assert (kick.found, kick.false_triggers, kick.confused_with) == (kick.tried, None, {})
     assert hello.confused_with.keys() | wave.confused_with.keys() in ({"hello"}, {"wave"}, {"hello", "wave"})
 
 

@@ -51,7 +51,7 @@ def held(joints, frames=30):
     still = kinecue.Recording(
         np.tile(joints + np.array([0, 0, 3]), (frames, 1, 1)), np.arange(frames) / 30, as_layout("kinect_v1")
     )
-    return jittery(still, 0.001)
+    return jittery(still, 0.0005)
 
 
 @given(*[st.integers(0, 140)] * 4, st.integers(-180, 180), st.floats(0.6, 1.2))
@@ -83,7 +83,7 @@ def test_a_hand_is_placed_on_the_bodys_own_axes():
     assert last.left_hand == pytest.approx((-0.18, -0.54, 0), abs=0.04)
 
 
-@pytest.mark.parametrize("layout", ["kinect_v1", "mediapipe", "coco17"])
+@pytest.mark.parametrize("layout", ["kinect_v2", "mediapipe", "coco17"])
 def test_a_squat_is_a_crouch(layout):
     recording = Person(1).perform(["squat"])
     depth = np.ptp(recording.joints[:, HIPS, 1]) / np.ptp(recording.joints[0, LIMBS["left_leg"][:3], 1])

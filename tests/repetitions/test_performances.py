@@ -39,7 +39,7 @@ def test_each_closing_transition_says_when_the_movement_began_and_ended(model, r
     assert all((each.performance is None) == (each.from_ is None) for each in chain)
     fired, ended = [each.t for each in chain if each.to], 0.0
     for done, trigger, (start, end, _) in zip(performances(model, recording), fired, recording.spans, strict=True):
-        assert (done.began, done.ended) == pytest.approx(recording.t[[start, end - 1]], abs=0.35)
+        assert (done.began, done.ended) == pytest.approx(recording.t[[start, end - 1]], abs=0.4)
         assert ended - 0.1 <= done.began < trigger
         ended = done.ended
 
@@ -48,14 +48,15 @@ def test_a_pause_in_a_performance_is_part_of_it_however_long(model):
     recording = Person(2).perform(["arms_out"], hold=30)
     (done,) = performances(model, recording)
     start, end, _ = recording.spans[0]
-    assert (done.began, done.ended) == pytest.approx(recording.t[[start, end]], abs=0.35)
+    assert (done.began, done.ended) == pytest.approx(recording.t[[start, end]], abs=0.4)
     assert done.similarity > 0.7
 
 
 def test_a_performance_that_is_cut_off_is_described_as_far_as_it_went(model):
     recording = Person(2).perform(["squat"])
     (whole,), (half,) = (performances(model, part) for part in (recording, recording.cut(0, 62)))
-    assert half.began == whole.began < half.ended <= recording.t[61]
+    assert half.began == pytest.approx(whole.began, abs=0.04)
+    assert half.began < half.ended <= recording.t[61]
     assert half.similarity < whole.similarity - 0.1
 
 

@@ -25,9 +25,7 @@ def test_measures_go_only_to_those_who_ask_and_need_no_model(server, wires):
 
 
 def test_a_viewer_counts_a_tired_repetition_that_fires_nothing(server, wires):
-    server.request(
-        "PATCH", f"/v1/models/{wires.model}", json={"settings": {"sensitivity": "strict"}}
-    ).raise_for_status()
+    server.request("PATCH", f"/v1/models/{wires.model}", json={"settings": {"sensitivity": 0}}).raise_for_status()
     viewer, producer, person = wires.watch(server), wires.produce(server), performance()
     start, end, _ = person.spans[1]
     for seq in range(start - 30, end + 30):

@@ -77,7 +77,7 @@ def _checked(label: str) -> str:
 
 
 def _attempt(sensor: "Sensor", frames: Iterator["Frame"], take: "Take", countdown: int) -> bool:
-    """Count down, and fill the take. False if the frames ran out."""
+    """Count down, and fill the take. False if the frames ran out, or the user pressed Ctrl-C during it."""
     from kinecue.takes import Take
 
     for left in range(countdown, 0, -1):
@@ -85,7 +85,9 @@ def _attempt(sensor: "Sensor", frames: Iterator["Frame"], take: "Take", countdow
         if sensor.live:  # Reading on keeps the sensor's queue empty. A file loses no frames to the countdown.
             _fill(Take(sensor.layout, 1, None), frames)
     say("Go!")
-    return _fill(take, frames)
+    with suppress(KeyboardInterrupt):  # The repetitions that are whole by then are still saved.
+        return _fill(take, frames)
+    return False
 
 
 def _fill(take: "Take", frames: Iterator["Frame"]) -> bool:
@@ -99,7 +101,7 @@ def _fill(take: "Take", frames: Iterator["Frame"]) -> bool:
 def _examples(
     sensor: "Sensor", frames: Iterator["Frame"], label: str, takes: int, countdown: int, seconds: int, apart: bool
 ) -> Iterator["Recording"]:
-    """The takes of one class. Raises typer.Abort if a file ends before there are enough."""
+    """The takes of one class. Raises typer.Abort once a file has ended, or the user has pressed Ctrl-C."""
     from kinecue.formats.source import is_action, labelled
     from kinecue.splitting import describe, take_of
     from kinecue.takes import Take
@@ -117,7 +119,8 @@ def _examples(
             recording, cuts = take.recording(), take.cuts()
         except RecordingError as error:
             say(str(error))
-            if (failed := failed + 1) == _ATTEMPTS:
+            failed += 1
+            if goes_on and failed == _ATTEMPTS:
                 raise RecordingError(f"{_ATTEMPTS} takes in a row failed. The earlier ones are saved.") from None
         else:
             if len(cuts) > 1:
@@ -126,8 +129,9 @@ def _examples(
                 example = take_of(recording, cut, label)
                 yield replace(example, spans=labelled(example.spans or ()))
                 done, failed = done + 1, 0
-        if not goes_on and done < takes:
-            say("The source has ended.")
+        if not goes_on:
+            if done < takes:
+                say(f"{label} ends with {done} of {takes} takes.")
             raise typer.Abort
 
 

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from kinecue.arrays import Floats
 from kinecue.layouts import as_layout
 from kinecue.recording import Recording, Span
-from kinecue.skeleton import LIMBS, PARENTS, STANDING
+from kinecue.skeleton import LIMBS, MIRRORED, PARENTS, STANDING
 from kinecue.synthetic.gestures import CHORES, GESTURES, HABITS, Key
 
 _BONES = STANDING - STANDING[PARENTS]
@@ -24,8 +24,8 @@ _WALKING_SPEED = 0.7
 class Person:
     """Someone with their own build, pace, style and place in the room. The same seed gives the same person.
 
-    With a `character` of 0, people do each gesture by the book. At 1 they differ about as much as real people do: in how
-    fast and how far they go, where they aim each limb, and what the rest of the body does meanwhile.
+    With a `character` of 0, people do each gesture by the book. At 1 they differ about as much as real people do: in
+    how fast and how far they go, where they aim each limb, and what the rest of the body does meanwhile.
     """
 
     def __init__(self, seed: int, rate: float = 30.0, character: float = 0.0) -> None:
@@ -98,7 +98,8 @@ class Person:
         aim = np.zeros(_BONES.shape)
         for part, halves in _HALVES.items():
             for joints in halves:
-                aim[joints] = rng.normal(0, 0.2 if part.endswith("arm") else 0.07, 3)
+                aim[joints] = rng.normal(0, 0.16 if part.endswith("arm") else 0.07, 3)
+        aim += 0.5 * (aim[MIRRORED] * [-1, 1, 1])  # What one arm does, the other tends to do as well.
         return self._pace * pace, reach, self._character * aim
 
     def _styled(self, directions: Floats, reach: float, aim: Floats) -> Floats:

@@ -49,7 +49,7 @@ class Stored(NamedTuple):
 
 
 def from_cuts(whole: Recording, cuts: Sequence[Cut], label: str, source: str) -> list[Stored]:
-    """An example for each good cut. It keeps the frames of its neighbours too, so that its trim can overrule the cut."""
+    """An example for each good cut. It keeps its neighbours' frames too, so that a trim can overrule the cut."""
     examples = []
     for index, cut in enumerate(cuts):
         first = cuts[index - 1].start if index > 1 else 0

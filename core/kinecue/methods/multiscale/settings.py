@@ -1,6 +1,6 @@
 """What `--set` can change in `multiscale`."""
 
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, field_validator, model_validator
 
@@ -19,7 +19,7 @@ _PER_CLASS: dict[str, TypeAdapter[str | float]] = {
 
 class MultiscaleSettings(Settings):
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, str | float] = Field(init=False)  # Keyed `SETTING.CLASS`.
+    __pydantic_extra__: dict[str, Any] = Field(init=False)  # Keyed `SETTING.CLASS`.
 
     adjustable: ClassVar[tuple[str, ...]] = (*_PER_CLASS, "counting")
     any_view: ClassVar[bool] = True
@@ -55,7 +55,8 @@ class MultiscaleSettings(Settings):
         return JOINTS if self.body == "whole" else UPPER_BODY
 
     def sensitivity_of(self, label: str) -> str | float:
-        return self.__pydantic_extra__.get(f"sensitivity.{label}", self.sensitivity)
+        sensitivity: str | float = self.__pydantic_extra__.get(f"sensitivity.{label}", self.sensitivity)
+        return sensitivity
 
     def cooldown_of(self, label: str) -> float:
         return float(self.__pydantic_extra__.get(f"cooldown.{label}", self.cooldown))

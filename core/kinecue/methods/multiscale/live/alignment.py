@@ -19,13 +19,14 @@ far enough into the take to tell the class; and whether it is the last."""
 POINT_SIZE = LAST + 1
 
 FIRST_POINT, END_POINT, NEEDED_BONES, WHOLE_SPREAD, WHOLE_STILL_COST, HELD = range(FEATURES, FEATURES + 6)
-"""A class's guide is a weight for each feature and then these: its range of points; as bits, the rows of a sketch without
-which it stays silent; and for `performance`, what its whole takes cost each other and someone who stands still, and
-whether they end in a pose that lasts until it is released."""
+"""A class's guide is a weight for each feature and then these: its range of points; as bits, the rows of a sketch
+without which it stays silent; and for `performance`, what its whole takes cost each other and someone who stands still,
+and whether they end in a pose that lasts until it is released."""
 GUIDE_SIZE = HELD + 1
 
 NO_MATCH = 1e6
 
+_START = 3.0  # The weight of a take's first point. With less, the second half of a gesture passes for a new one.
 _HURRY = 0.02  # What it costs to pass a point with no tick of its own.
 _DETOUR = 0.25  # The share of a tick's distance that counts when it matches no point.
 _MOVING = 0.5  # Below this speed in metres a second, a detour counts for less, so a pose can be held for any time.
@@ -38,7 +39,8 @@ _FOLLOWED, SCALARS = range(2)
 def extend(costs: Floats, now: Floats, weights: Floats, points: Floats, goal: int) -> float:
     """Move every path on by one tick. `costs` are sums, and NO_MATCH where no path has come.
 
-    Returns the mean cost of the best path that arrives, in this very tick, at a point with the flag `goal`: RIPE or LAST.
+    Returns the mean cost of the best path that arrives, in this very tick, at a point with the flag `goal`: RIPE or
+    LAST.
     """
     detour = np.float32(_DETOUR * min(arm_speed(now) / _MOVING, 1))
     best, before, hurried = np.float32(NO_MATCH), np.float32(0), np.float32(0)
@@ -47,7 +49,7 @@ def extend(costs: Floats, now: Floats, weights: Floats, points: Floats, goal: in
         for i in range(FEATURES):
             distance += weights[i] * (now[i] - point[i]) * (now[i] - point[i])
         # The path to the point before either was there a tick ago, or has hurried through it in this one.
-        cost = distance if point[PASSED] == 1 else distance + min(before, hurried)
+        cost = np.float32(_START) * distance if point[PASSED] == 1 else distance + min(before, hurried)
         before, hurried = costs[j], cost + np.float32(_HURRY)
         costs[j] = min(cost, before + detour * distance)
         if point[goal]:

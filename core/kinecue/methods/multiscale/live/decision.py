@@ -15,8 +15,9 @@ from kinecue.methods.multiscale.live.network import AGE_EDGES_S, AGES, OTHER, RE
 from kinecue.methods.multiscale.live.sketch import RATE
 
 EARLY_BAR, LATE_BAR, DWELL_S, ALLOWED_COST, TOLERANCE, STILL_COST, COOLDOWN_S = range(7)
-"""A class's rules: the bar early and late in an action, the seconds of certainty that trigger, the alignment's cost that
-neither helps nor harms, the class's own unit of that cost, the cost for someone who stands still, and the time in which the class cannot fire again."""
+"""A class's rules: the bar early and late in an action, the seconds of certainty that trigger, the alignment's cost
+that neither helps nor harms, the class's own unit of that cost, the cost for someone who stands still, and the time in
+which the class cannot fire again."""
 RULES_SIZE = COOLDOWN_S + 1
 
 UNCHECKED, NOT_NOW = -1.0, -2.0
@@ -40,7 +41,8 @@ _ENDS_BELOW, _ENDS_AFTER_S, _RESTING = 0.3, 0.15, 0.5
 _WORTH_CHECKING = 0.15  # Even a perfect fit lifts no smaller probability over a bar.
 # The cost over the allowed cost counts for no less than the first, and nothing fires above the second.
 _BEST_FIT, _WORST_FIT = 0.3, 1.3
-# Higher is later and surer among similar classes. Tuned on eight arm gestures of MSRC-12 and the twenty of MSR Action3D.
+# Higher is later and surer among similar classes. Tuned on eight arm gestures of MSRC-12 and the twenty of MSR
+# Action3D.
 _EARLY_RIVALS, _LATE_RIVALS = 3, 0.6
 
 

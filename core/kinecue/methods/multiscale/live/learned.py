@@ -27,8 +27,8 @@ CONSTANTS = {
 }
 """All that the weights depend on. A model states them, so that it is refused, and not misread, if they ever change."""
 
-# In place of the dial. A count has no need to be early, so it can wait longer and then accept far more. Tuned on the odd
-# subjects of UI-PRMD.
+# In place of the dial. A count has no need to be early, so it can wait longer and then accept far more. Tuned on the
+# odd subjects of UI-PRMD.
 _COUNTING = 0.45, 0.25, 0.3, 10.0
 
 _Bar = Annotated[float, Field(gt=0, lt=1)]

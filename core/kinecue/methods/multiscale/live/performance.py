@@ -24,7 +24,7 @@ from kinecue.methods.multiscale.live.description import CHANGES, FEATURES, PLACE
 from kinecue.methods.multiscale.live.sketch import RATE
 
 WEIGHTS = np.zeros(FEATURES, np.float32)
-"""Unlike the check for a trigger, which forgives what people do differently, a judgement of form looks at every limb."""
+"""The check for a trigger forgives what people do differently. A judgement of form looks at every limb."""
 WEIGHTS[:PLACES] = np.repeat(np.square([2.5, 1.5, 1.5, 1.5, 1.5, 1, 1, 1, 1]), 3)
 WEIGHTS[PLACES : PLACES + 3] = 0.25
 

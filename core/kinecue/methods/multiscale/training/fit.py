@@ -30,6 +30,14 @@ _DIAL = [
     (0.55, 0.3, 0.05, 4.0),
     (0.45, 0.25, 0.04, 8.0),
 ]
+# With plenty of takes a network is surer of itself, and so has higher bars.
+_DIAL_WITH_PLENTY = [
+    (0.97, 0.9, 0.15, 0.7),
+    (0.94, 0.75, 0.07, 1.3),
+    (0.88, 0.63, 0.05, 2.6),
+    (0.65, 0.4, 0.04, 4.0),
+    (0.5, 0.3, 0.03, 8.0),
+]
 _UNCHECKED_DIAL = [(0.85, 0.55, 0.05, 1.0)] * len(_DIAL)
 
 _LANES, _TICKS, _STEPS_PER_STREAM = 48, 32, 16
@@ -57,6 +65,7 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress, c
     plan = _plan(len(data.examples), settings.effort)
     classes, steps = len(data.classes), plan.steps
     footage = gather(data, READINGS[settings.body], settings.mirrored(data.classes))
+    dial = np.array(_DIAL) + footage.plenty * np.subtract(_DIAL_WITH_PLENTY, _DIAL)
     seen, held = hold_back(footage)
     count = int(min(_NEGATIVES_PER_STEP * steps, _MOST_NEGATIVES) / 2)
     negatives = make_negatives(seen, count, rng)
@@ -71,15 +80,15 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress, c
     first = rehearsal(seen)
     trainer = _Trainer(first, classes, plan, rng)
     learn(first, round(steps * _HOLDING_SHARE))
-    halfway = trainer.section(templates(seen, classes).arrays if checked else {})
+    halfway = trainer.section(templates(seen, classes).arrays if checked else {}, dial)
     negatives += make_negatives(footage, count, rng)
     learn(rehearsal(footage), steps)
     if not checked:
-        return Trained({"detector": trainer.section({})})
+        return Trained({"detector": trainer.section({}, np.array(_UNCHECKED_DIAL))})
     progress("Trying what was held back", 0)
     takes, odd = templates(footage, classes)
     outlook = forecast(halfway, settings, data.classes, footage, held, odd)
-    return Trained({"detector": trainer.section(takes)}, outlook)
+    return Trained({"detector": trainer.section(takes, dial)}, outlook)
 
 
 class _Trainer:
@@ -111,13 +120,13 @@ class _Trainer:
                 self._step += 1
             yield self._step
 
-    def section(self, takes: Mapping[str, Array]) -> Section:
+    def section(self, takes: Mapping[str, Array], dial: Floats) -> Section:
         """The averaged weights, with the scaling of the features folded into the first layer."""
         weights = self._optimiser.average
         scaled = weights.dense[:-1] * self._scale[:, None]
         dense = np.vstack([scaled, weights.dense[-1] - self._centre @ scaled])
         arrays = {name: matrix.copy() for name, matrix in weights._replace(dense=dense)._asdict().items()}
-        facts = Facts.model_validate({"constants": CONSTANTS, "dial": _DIAL if takes else _UNCHECKED_DIAL})
+        facts = Facts.model_validate({"constants": CONSTANTS, "dial": dial.tolist()})
         return Section({**arrays, "basis": self._basis, **takes}, facts.model_dump(mode="json"))
 
     @staticmethod

@@ -52,6 +52,15 @@ class Footage:
     """Poses in which people wait."""
 
     @property
+    def plenty(self) -> float:
+        """From 0 with up to 15 takes a class, to 1 with 100 or more. Plenty of takes need less to be made up."""
+        per_class = len(self.takes) / len({take.label for take in self.takes})
+        return float(np.interp(np.log(per_class), np.log([15, 100]), [0, 1]))
+
+    def tapered(self, with_few: float, with_plenty: float) -> float:
+        return with_few + self.plenty * (with_plenty - with_few)
+
+    @property
     def idle(self) -> list[Floats]:
         """All the footage of no action, in stretches of a few seconds at most."""
         runs = (run for run in self.gaps + self.none if len(run) >= FOOTAGE_RATE / 2)

@@ -14,7 +14,8 @@ from kinecue.methods.multiscale.training.learning import UNSCORED, Targets
 from kinecue.methods.multiscale.training.sensing import Sensing
 from kinecue.methods.multiscale.training.variation import Variation
 
-_NEGATIVE, _WAITING, _IDLE, _MORE_IF_BUSY = 0.45, 0.03, 0.06, 0.15  # Shares of the pieces. The rest are performances.
+# Shares of the pieces. The rest are performances. That of the negatives is given with few takes, and with plenty.
+_NEGATIVE, _WAITING, _IDLE, _MORE_IF_BUSY = (0.45, 0.25), 0.03, 0.06, 0.15
 # How often a take is followed by another of its class, and by the next in its recording: of its class, or of another.
 _REPEATED, _REPEATED_AS_RECORDED, _CONTINUED_AS_RECORDED = 0.15, 0.35, 0.65
 _CUT, _PAUSED = 0.3, 0.4
@@ -33,7 +34,7 @@ class Rehearsal:
         self._footage, self._negatives, self._rest, self._other = footage, negatives, classes + REST, classes + OTHER
         self._random, self._vary = random.Random(int(rng.integers(2**62))), Variation(footage, rng)
         self._sensing = Sensing(footage, rng)
-        self._idle = footage.idle
+        self._idle, self._negative_share = footage.idle, footage.tapered(*_NEGATIVE)
         self._by_person: dict[str | None, dict[int, list[Take]]] = defaultdict(lambda: defaultdict(list))
         for take in footage.takes:
             self._by_person[take.person][take.label].append(take)
@@ -95,12 +96,12 @@ class Rehearsal:
         """Now and then, something that is no performance."""
         chance, footage = self._random, self._footage
         draw = chance.random()
-        if draw < _NEGATIVE and self._negatives:
-            return Piece(self._vary.played(chance.choice(self._negatives))[0], self._other)
-        if draw < _NEGATIVE + self._idle_share and self._idle:
+        if draw < self._negative_share and self._negatives:
+            return Piece(self._vary.made_up(chance.choice(self._negatives)), self._other)
+        if draw < self._negative_share + self._idle_share and self._idle:
             (stretch,) = chance.choices(self._idle, cum_weights=self._idle_weights)
-            return Piece(self._vary.played(stretch)[0], self._rest)
-        if draw < _NEGATIVE + self._idle_share + _WAITING:
+            return Piece(self._vary.recorded(stretch), self._rest)
+        if draw < self._negative_share + self._idle_share + _WAITING:
             return self._waiting(footage.rests[chance.randrange(len(footage.rests))].ravel(), 3.0)
         return None
 
@@ -112,7 +113,7 @@ class Rehearsal:
             ):
                 break
             if take.gap is not None and len(take.gap):
-                pieces.append(Piece(self._vary.played(take.gap)[0], self._rest))
+                pieces.append(Piece(self._vary.recorded(take.gap), self._rest))
             pieces.append(self._performed(following, may_hold=False))
             take = following
         return take

@@ -25,7 +25,8 @@ from kinecue.methods.multiscale.training.footage import FOOTAGE_RATE, Footage, T
 from kinecue.methods.multiscale.training.roles import Roles, roles_of
 from kinecue.motion import interpolate
 
-# All of these were tuned on the odd subjects of MSRC-12, for the most recall of other people at the fewest false triggers.
+# All of these were tuned on the odd subjects of MSRC-12, for the most recall of other people at the fewest false
+# triggers.
 _FEWEST_POINTS, _MOST_POINTS_PER_TAKE = 6, 24
 _MOST_COMPARED = 60
 _AT_REST = 0.15  # Within this share of its reach from its first or last pose, a take has not begun or is over.

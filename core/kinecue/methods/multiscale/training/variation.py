@@ -18,11 +18,13 @@ from kinecue.motion import interpolate
 _STYLES, _WANDER_ROWS = 512, 4096
 # Shares of the performances: drawn towards another take, held at the end, paused at the peak, frozen anywhere, kept up,
 # with the arms left to themselves, and at about half of their extent. Then the share of people with a habit of resting.
-_BLENDED, _HELD, _PAUSED, _FROZEN, _KEPT_UP, _FREE_ARMS, _TIRED = 0.4, 0.6, 0.12, 0.03, 0.3, 0.7, 0.12
+_BLENDED, _HELD, _PAUSED, _FROZEN, _KEPT_UP, _FREE_ARMS = 0.4, 0.6, 0.12, 0.03, 0.3, 0.7
+_TIRED = 0.12, 0.02
 _WITH_HABIT = 0.15
 # Standard deviations: of the logarithm of the speed, of the share of the reach, and in metres of where a moving bone
 # ends up, of how it strays on the way, and of arms that only go along. More finds more people, and more false triggers.
-_SPEED, _REACH, _SHIFT, _WANDER, _SWING = 0.33, 0.15, 0.06, 0.04, 0.12
+_REACH, _SHIFT, _SWING = 0.15, 0.06, 0.12
+_SPEED, _WANDER = (0.33, 0.25), (0.04, 0.01)  # Like _TIRED, with few takes and with plenty.
 
 
 class Variation:
@@ -34,12 +36,13 @@ class Variation:
         self.roles = {label: roles_of(own) for label, own in self._by_label.items()}
         self._cyclic = {label: np.mean([bool(each.cycle) for each in own]) for label, own in self._by_label.items()}
         self._paths = {take: _path(take.sketches) for take in footage.takes}
-        shown = footage.shown
+        shown, wander = footage.shown, footage.tapered(*_WANDER)
+        self._tired, self._speed = footage.tapered(*_TIRED), footage.tapered(*_SPEED)
         self._habit: Floats | None = None
         self._habits = [waiting_pose(AT_EASE, rng) * shown for _ in range(64)]
         self._shifts = _SHIFT * _two_sided(rng.standard_normal((2, _STYLES, *SHAPE))) * shown
         self._wander = (
-            _WANDER * _two_sided(drift(_WANDER_ROWS, 2 * SIZE, 0.5, rng).reshape(-1, 2, *SHAPE).swapaxes(0, 1)) * shown
+            wander * _two_sided(drift(_WANDER_ROWS, 2 * SIZE, 0.5, rng).reshape(-1, 2, *SHAPE).swapaxes(0, 1)) * shown
         )
         self._swings = (_SWING * _two_sided(rng.standard_normal((2, _STYLES, *SHAPE))) * shown)[:, ARMS]
         self._swings[..., 1] = np.abs(self._swings[..., 1])  # An arm that hangs can only rise.
@@ -65,13 +68,24 @@ class Variation:
             source = source[np.r_[:end, again, end : len(source)]]
         elif may_hold and chance.random() < _FROZEN:  # Anyone may stop short in any gesture.
             stay = int(len(source) * chance.uniform(0.3, 0.7))
-        sketches, rows = self.played(source, stay)
+        tired = chance.random() < self._tired
+        sketches, rows = self._played(source, stay, self._speed, 0 if tired else _REACH)
+        if tired:
+            _scale_reach(sketches.reshape(-1, *SHAPE), source[0].astype(np.float32), chance.uniform(0.45, 0.8))
         return sketches, rows / max(len(source) - 1, 1)
 
-    def played(self, source: Floats, stay: int | None = None) -> tuple[Floats, Floats]:
-        """At an uneven speed and another reach, perhaps staying a while at one row. Also gives the rows played."""
+    def made_up(self, source: Floats) -> Floats:
+        """A negative, as flat sketches at the clock's rate."""
+        return self._played(source, None, self._speed, _REACH)[0]
+
+    def recorded(self, source: Floats) -> Floats:
+        """Real footage of no action. It is varied less, since it may be there to draw a fine line around a class."""
+        return self._played(source, None, self._speed / 3, _REACH / 3)[0]
+
+    def _played(self, source: Floats, stay: int | None, speeds: float, reaches: float) -> tuple[Floats, Floats]:
+        """With these deviations of speed and reach, perhaps staying a while at one row. Also gives the rows played."""
         chance, last = self._random, len(source) - 1
-        speed = chance.lognormvariate(0, _SPEED)
+        speed = chance.lognormvariate(0, speeds)
         share = np.arange(chance.random(), max(last * RATE / FOOTAGE_RATE / speed, 1))
         share /= len(share)
         lead = chance.uniform(-0.3, 0.3) + chance.uniform(-0.6, 0.6) * (share - 0.5)
@@ -80,10 +94,7 @@ class Variation:
             rows = np.sort(np.concatenate([rows, np.full(self.ticks(1.2), stay)]))
         flat = source.reshape(-1, SIZE)
         sketches = interpolate(flat, rows)
-        if chance.random() < _TIRED:
-            _scale_reach(sketches.reshape(-1, *SHAPE), source[0].astype(np.float32), chance.uniform(0.45, 0.8))
-        else:
-            sketches += (sketches - flat[0]) * np.float32(chance.gauss(0, _REACH))
+        sketches += (sketches - flat[0]) * np.float32(chance.gauss(0, reaches))
         sketches[:, 3 * VELOCITY :] *= speed if stay is None else speed * (rows != stay)[:, None]
         return sketches, rows
 
@@ -132,7 +143,7 @@ def _scale_reach(sketches: Floats, start: Floats, gain: float) -> None:
 def _two_sided(noise: Floats) -> Floats:
     """From two sets of unit noise, one that is mostly the same on the left as on the right."""
     alike, apart = noise
-    mixed: Floats = (0.6 * (alike + mirrored(alike)) + 0.5 * apart).astype(np.float32)
+    mixed: Floats = np.ascontiguousarray(0.6 * (alike + mirrored(alike)) + 0.5 * apart, np.float32)
     return mixed
 
 
