@@ -24,3 +24,10 @@ def test_the_python_on_the_teaching_page_does_what_it_says(capsys):
     (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "teaching.md").read_text("utf-8"), re.S)
     exec(code, {})
     assert capsys.readouterr().out.split() == ["kick", "wave", "wave"]
+
+
+def test_the_python_on_the_counting_page_does_what_it_says(capsys):
+    exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "counting.md").read_text("utf-8"), re.S)), {})
+    *repetitions, crouch = capsys.readouterr().out.splitlines()
+    assert [line.split()[0] for line in repetitions] == ["1", "2", "3", "4"]
+    assert 0.2 < float(crouch) < 0.6
