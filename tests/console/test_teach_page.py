@@ -106,7 +106,7 @@ def test_a_take_that_is_stopped_stores_nothing(page, server, lesson):
         page.get_by_label("Countdown").select_option("1")
         with page.expect_request("**/series"):
             press(page, "Record None of these")
-        with page.expect_event("requestfailed", lambda request: request.url.endswith("/takes")):
+        with page.expect_event("requestfailed", lambda request: request.url.endswith("/series")):
             page.keyboard.press("Escape")
         expect(page.get_by_label("Record None of these")).to_be_focused()
     assert lesson.examples() == []

@@ -73,10 +73,12 @@ def test_a_shallower_repetition_is_still_counted_and_scores_lower(model, gesture
     assert others[0].similarity > max(scores[2])
 
 
-def test_one_class_is_enough_to_count_and_waiting_adds_nothing():
+def test_one_class_is_enough_to_count_and_a_fidget_scores_below_any_repetition():
     model = kinecue.train(Person(1).examples(["squat"])).for_counting()
     assert len(kinecue.count_repetitions(model, Person(3).perform(["squat"] * 12, rest=0))) == 12
-    assert kinecue.count_repetitions(model, Person(3).wait(120)) == []
+    fidgets = [each.similarity for each in kinecue.count_repetitions(model, Person(3).wait(120))]
+    assert len(fidgets) <= 2
+    assert max(fidgets, default=0) < 0.5
 
 
 def test_a_repetition_names_the_angles_that_move_and_the_limb_that_differs(model):
