@@ -13,13 +13,12 @@ from kinecue.messages import Transition
 from kinecue.method import BUDGET
 from kinecue.model import Model
 from kinecue.recognizer import recognize
-from kinecue.recording import Recording
+from kinecue.recording import Recording, watched_seconds
 from kinecue.sensitivity import MARKS, as_number
 
 SHORTEST_S = 10.0
 
 _STEP = 0.05
-_LONGEST_STEP_S = 1.0  # A gap in a recording is no time in which a false trigger could have come.
 
 
 def within_budget(model: Model, footage: Iterable[Recording], per_hour: float) -> Model:
@@ -95,7 +94,7 @@ def _checked_length(model: Model, footage: list[Recording], per_hour: float) -> 
 def _seconds(footage: Iterable[Recording]) -> float:
     """While someone is in view."""
     times = (recording.t[~np.isnan(recording.joints).all(axis=(1, 2))] for recording in footage)
-    return sum(float(np.diff(t).clip(0, _LONGEST_STEP_S).sum()) for t in times)
+    return sum(map(watched_seconds, times))
 
 
 def _fired(model: Model, footage: list[Recording]) -> Counter[str]:

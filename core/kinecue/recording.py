@@ -77,6 +77,11 @@ def elapsed(t: Floats) -> Floats:
     return np.diff(t, prepend=t[:1]).clip(0, LONGEST_GAP_S).cumsum()
 
 
+def watched_seconds(t: Floats) -> float:
+    """The time in which a false trigger could have come. A gap in the frames counts as one second at most."""
+    return float(np.diff(t).clip(0, 1.0).sum())
+
+
 def frames(people: Sequence[Recording]) -> Iterator[tuple[int, float, dict[str, Floats]]]:
     """`seq`, `t` and the joints by body, for the recordings of one file. Of several, unseen bodies are left out."""
     tracks = {person.body: np.array(person.joints, np.float64, order="C") for person in people}

@@ -11,11 +11,11 @@ import numpy as np
 from pydantic import BaseModel
 
 from kinecue.evaluation.answers import Outcome, Run
+from kinecue.recording import watched_seconds
 
 SHARES = tuple(tenth / 10 for tenth in range(1, 11))
 
 _WORST = 15
-_LONGEST_STEP_S = 1.0  # A gap in a recording is no time in which a false trigger could have come.
 
 
 class Counts(BaseModel):
@@ -86,7 +86,7 @@ def stream_figures(runs: Sequence[Run]) -> StreamFigures:
     hits = [run.labels[start:end] == np.array(label, object) for run in runs for start, end, label in run.spans]
     found = [hit for hit in hits if hit.any()]
     claims = [(trigger.frame, trigger.claim) for run in runs for trigger in run.triggers if trigger.claim]
-    minutes = sum(float(np.diff(run.t).clip(max=_LONGEST_STEP_S).sum()) for run in runs) / 60
+    minutes = sum(watched_seconds(run.t) for run in runs) / 60
     return StreamFigures(
         **dict(figures),
         latency=_percent([hit.argmax() / len(hit) for hit in found]),

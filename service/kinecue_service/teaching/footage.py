@@ -68,13 +68,13 @@ def from_clip(text: bytes) -> Stored:
         raise RecordingError(f"This is not an example: {first_problem(error)}.") from None
     whole = replace(clip_recording(clip), name="The clip")
     check_plausible(whole.layout, whole.joints, whole.t)
-    cut = Cut(0, len(whole.t))
+    start, end = 0, len(whole.t)
     if clip.trim and is_action(clip.label):
         found = split(whole)
         # A clip is one performance by the caller's word. What is only partly in it belongs to its neighbours.
         cuts = found.good or found.cuts or checked(found, whole.name).cuts
-        cut = Cut(cuts[0].start, cuts[-1].end)
-    return from_cuts(whole, [cut], clip.label, clip.name)[0]
+        start, end = cuts[0].start, cuts[-1].end
+    return _stored(whole, Span(start, end, clip.label), clip.name, margins=False)
 
 
 def from_file(data: bytes, options: FileOptions) -> list[Stored]:
@@ -90,11 +90,11 @@ def from_file(data: bytes, options: FileOptions) -> list[Stored]:
     performers = [person for person in people if person.spans]
     if unlabelled and options.split and len(performers) == 1 and (cuts := repetitions_in(performers[0])):
         if len(cuts) > MAX_EXAMPLES:
-            raise RecordingError(f"{options.name} holds more actions than a model's examples may. Use `kinecue train`.")
+            raise _too_many(options.name)
         return from_cuts(performers[0], cuts, str(options.label), options.name)
     pieces = [piece for person in people if person.spans is not None for piece in _pieces(person)]
     if len(pieces) > MAX_EXAMPLES or sum(piece.joints.nbytes for piece, _ in pieces) > MAX_SET_BYTES:
-        raise RecordingError(f"{options.name} holds more actions than a model's examples may. Use `kinecue train`.")
+        raise _too_many(options.name)
     try:
         return [_stored(piece, span, options.name, margins=True) for piece, span in pieces]
     except ValidationError as error:
@@ -139,6 +139,10 @@ def poses(stored: Stored, most: int) -> bytes:
     drawn = whole.layout.skeleton(whole.joints[rows]).round(3)
     seen = [[None if math.isnan(joint[0]) else joint for joint in pose.tolist()] for pose in drawn]
     return to_json({"t": whole.t[rows].tolist(), "poses": seen})
+
+
+def _too_many(name: str) -> RecordingError:
+    return RecordingError(f"{name} holds more actions than a model's examples may. Use `kinecue train`.")
 
 
 def _pieces(person: Recording) -> Iterator[tuple[Recording, Span]]:
