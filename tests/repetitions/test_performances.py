@@ -73,12 +73,27 @@ def test_a_shallower_repetition_is_still_counted_and_scores_lower(model, gesture
     assert others[0].similarity > max(scores[2])
 
 
-def test_one_class_is_enough_to_count_and_a_fidget_scores_below_any_repetition():
+def test_one_class_is_enough_to_count_and_a_fidget_is_no_repetition():
     model = kinecue.train(Person(1).examples(["squat"])).for_counting()
     assert len(kinecue.count_repetitions(model, Person(3).perform(["squat"] * 12, rest=0))) == 12
-    fidgets = [each.similarity for each in kinecue.count_repetitions(model, Person(3).wait(120))]
-    assert len(fidgets) <= 2
-    assert max(fidgets, default=0) < 0.5
+    assert kinecue.count_repetitions(model, Person(3).wait(120)) == []
+
+
+@pytest.mark.parametrize("pace", [0.4, 1, 1.6])
+def test_repetitions_in_poor_form_that_never_come_all_the_way_back_are_counted(model, pace):
+    recording = Person(4).perform(["squat"] * 6, rest=0)
+    joints, start = recording.joints.copy(), recording.spans[0].start + 15
+    lowest = joints[joints[:, 0, 1].argmin()]
+    joints[start:] += 0.3 * (lowest - joints[start:])
+    joints[start:, LIMBS["left_arm"][1:]] += np.array([[-0.1, 0.05, 0], [-0.25, 0.12, 0], [-0.3, 0.15, 0]])
+    found = kinecue.count_repetitions(model.for_counting(), replace(recording, joints=joints, t=recording.t / pace))
+    assert [each.label for each in found] == ["squat"] * 6
+
+
+def test_counting_tells_exercises_apart(model):
+    order = ["squat", "wave", "arms_out", "arms_out", "punch", "squat", "wave", "wave"]
+    found = kinecue.count_repetitions(model.for_counting(), Person(6).perform(order, rest=0.3))
+    assert [each.label for each in found] == order
 
 
 def test_a_repetition_names_the_angles_that_move_and_the_limb_that_differs(model):

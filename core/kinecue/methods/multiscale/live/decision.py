@@ -94,6 +94,11 @@ def action(state: Floats) -> int:
 
 
 @kernel()
+def last_fired(state: Floats) -> int:
+    return int(state[_LAST_FIRED]) - 1
+
+
+@kernel()
 def _is_recent(state: Floats) -> bool:
     return bool(state[_ACTION] or (state[_LAST_FIRED] and state[_AGE] < _FORGOTTEN_S))
 
@@ -171,13 +176,13 @@ def _fire(state: Floats, label: int, rules: Floats, ages: Floats) -> None:
 @kernel()
 def decide(state: Floats, logits: Floats, rules: Floats, cost: float) -> bool:
     """After `nominate`, take what the likeliest class's alignment costs. Returns whether it fired."""
-    classes, candidate, last_fired = len(rules), int(state[_CANDIDATE]) - 1, int(state[_LAST_FIRED]) - 1
+    classes, candidate, previous = len(rules), int(state[_CANDIDATE]) - 1, last_fired(state)
     shares, own = state[_COOLING_S + classes :], rules[candidate]
     nothing = shares[classes + REST] + shares[classes + OTHER]
     state[_SCORE] = score = _checked(shares[candidate], nothing, own, cost, state[_PROGRESS])
     if cost == NOT_NOW:
         score = 0.0
-    elif candidate == last_fired and (cost == UNCHECKED or not state[_RESTED]):
+    elif candidate == previous and (cost == UNCHECKED or not state[_RESTED]):
         score *= state[_NEW]
     bar = _between(own[EARLY_BAR], own[LATE_BAR], state[_PROGRESS])
     evidence = max(state[_EVIDENCE] + (score - bar) / (1 - bar) / RATE, 0.0)
@@ -186,14 +191,35 @@ def decide(state: Floats, logits: Floats, rules: Floats, cost: float) -> bool:
     fired = evidence >= own[DWELL_S] and cost != NOT_NOW and cost < _WORST_FIT * own[ALLOWED_COST]
     if fired:
         _fire(state, candidate, own, logits[classes + 2 : -1])
-    elif last_fired != NO_ACTION:
-        state[_DOUBT_S] = state[_DOUBT_S] + 1 / RATE if shares[last_fired] < _ENDS_BELOW else 0.0
+    elif previous != NO_ACTION:
+        state[_DOUBT_S] = state[_DOUBT_S] + 1 / RATE if shares[previous] < _ENDS_BELOW else 0.0
         state[_RESTED] = state[_RESTED] or shares[classes + REST] > _RESTING
         if state[_DOUBT_S] > _ENDS_AFTER_S:
             state[_ACTION] = 0
     best = candidate if fired else _label(state, shares, classes)
     state[_BEST], state[_CONFIDENCE] = best + 1, min(nothing if best == NO_ACTION else shares[best], 1.0)
     return bool(fired)
+
+
+@kernel()
+def retract(state: Floats, before: int) -> None:
+    """What has just fired was no new performance. `before` is the action that was open, if any."""
+    state[_ACTION] = before + 1
+
+
+@kernel()
+def probability(state: Floats, classes: int, label: int) -> float:
+    """The network's, as of `nominate`."""
+    return float(state[_COOLING_S + classes + label])
+
+
+@kernel()
+def impose(state: Floats, logits: Floats, rules: Floats, label: int, confidence: float, fired: bool) -> None:
+    """In place of `decide`, take the word of another stage that this class is being performed."""
+    if fired:
+        _fire(state, label, rules[label], logits[len(rules) + 2 : -1])
+    state[_BEST] = state[_CANDIDATE] = label + 1
+    state[_CONFIDENCE] = state[_SCORE] = min(confidence, 1.0)
 
 
 def is_muted(state: Floats) -> bool:

@@ -15,6 +15,7 @@ from kinecue.methods.multiscale.live import (
     network,
     performance,
     sketch,
+    swing,
 )
 from kinecue.methods.multiscale.live.learned import Learned
 from kinecue.methods.multiscale.settings import MultiscaleSettings
@@ -22,7 +23,7 @@ from kinecue.model_file import Section
 from kinecue.motion import Motion
 
 # The state: the sketch's, the moments', the network's memory, the decision's and, if the model keeps takes, the
-# description's, the performance's and the alignment's. The last two have a number for each point.
+# description's, the swing's, the performance's and the alignment's. The last two have a number for each point.
 _SCALARS = performance.SCALARS + alignment.SCALARS
 _MOMENTS, _MEMORY = sketch.STATE_SIZE, sketch.STATE_SIZE + moments.STATE_SIZE
 _MATRIX = "f4[:, ::1]"
@@ -35,12 +36,10 @@ class Detector:
         self._reading = sketch.READINGS[settings.body]
         self._learned = learned = Learned.of(section, settings, classes)
         self._decision = _MEMORY + len(learned.recurrent)
-        self._performance = self._decision + decision.state_size(len(classes)) + description.STATE_SIZE
-        self._size = (
-            self._performance + _SCALARS + 2 * learned.most_points
-            if learned.most_points
-            else self._performance - description.STATE_SIZE
-        )
+        self._size = self._decision + decision.state_size(len(classes))
+        self._performance = self._size + description.STATE_SIZE + swing.STATE_SIZE
+        if learned.most_points:
+            self._size = self._performance + _SCALARS + 2 * learned.most_points
         self._arguments = self._reading, *learned
 
     def start(self) -> Floats:
@@ -82,20 +81,30 @@ def judge(
     if not len(points):
         return decision.decide(state, logits, classes, decision.UNCHECKED)
     described = state[decision.state_size(len(classes)) :]
-    performed = described[description.STATE_SIZE :]
+    swung = described[description.STATE_SIZE :]
+    performed = swung[swing.STATE_SIZE :]
     aligned = performed[performance.SCALARS + (len(performed) - _SCALARS) // 2 :]
     description.describe(described, now)
-    action = decision.action(state)
+    action, last_fired = decision.action(state), decision.last_fired(state)
     performance.advance(
         performed, described, classes[action, decision.RULES_SIZE :], points, hidden, action != NO_ACTION
     )
     guide = classes[candidate, decision.RULES_SIZE :]
-    if ticks:
+    swing.advance(swung, described, classes[swing.current(swung)[0], decision.RULES_SIZE :], hidden)
+    share = decision.probability(state, len(classes), candidate)
+    fired = bool(guide[swing.SWINGS]) and swing.begins(swung, described, candidate, share, guide, hidden)
+    swinging, cosine = swing.current(swung)
+    if swinging != NO_ACTION:
+        decision.impose(state, logits, classes, swinging, cosine, fired)
+    elif ticks and not guide[swing.SWINGS]:
         cost = alignment.follow(aligned, described, candidate, guide, points, hidden, ticks)
+        fired = decision.decide(state, logits, classes, cost)
+        if fired and candidate == last_fired and performance.is_resumed(performed, described, guide, points, hidden):
+            decision.retract(state, action)
+            fired = False
     else:
-        cost = decision.NOT_NOW
         alignment.rest(aligned)
-    fired = decision.decide(state, logits, classes, cost)
+        decision.decide(state, logits, classes, decision.NOT_NOW)
     if fired:
         performance.begin(performed, described, guide, points, hidden)
         alignment.rest(aligned)  # The next performance must fit the takes by itself.

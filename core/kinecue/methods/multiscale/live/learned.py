@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from kinecue.arrays import Floats
 from kinecue.errors import ModelError
-from kinecue.methods.multiscale.live import alignment, description, moments, network, sketch
+from kinecue.methods.multiscale.live import alignment, decision, description, moments, network, sketch, swing
 from kinecue.methods.multiscale.settings import MultiscaleSettings
 from kinecue.model_file import Section, broken
 from kinecue.sensitivity import MARKS, rule_at
@@ -27,8 +27,8 @@ CONSTANTS = {
 }
 """All that the weights depend on. A model states them, so that it is refused, and not misread, if they ever change."""
 
-# In place of the dial. A count has no need to be early, so it can wait longer and then accept far more. Tuned on the
-# odd subjects of UI-PRMD.
+# In place of the dial, for a class that is no single swing. A count has no need to be early, so it can wait longer and
+# then accept far more. Tuned on the odd subjects of UI-PRMD.
 _COUNTING = 0.45, 0.25, 0.3, 10.0
 
 _Bar = Annotated[float, Field(gt=0, lt=1)]
@@ -48,7 +48,7 @@ class Learned(NamedTuple):
     recurrent: Floats
     readout: Floats
     classes: Floats
-    """A row for each: its rules for `decision`, then its guide for `alignment`."""
+    """A row for each: its rules for `decision`, its guide for `alignment`, and what `swing` has learned."""
     points: Floats
     """Of all the takes that are kept. A model of format 1 has none."""
 
@@ -60,21 +60,26 @@ class Learned(NamedTuple):
                 raise ModelError(f"The model was trained with another {name[:40]} than this Kinecue's. Train it again.")
         guides, costs, points = _takes(section, len(classes))
         rules = np.array([rule_at(settings.sensitivity_of(label), facts.dial) for label in classes])
+        swings = np.zeros((len(classes), swing.SIZE))
         if settings.counting and len(points):
             rules[:] = _COUNTING
+            swings[:] = [swing.learn(_points_of(guide, points), guide) for guide in guides]
         rules[:, -1] *= costs[:, 0]
         cooldowns = [settings.cooldown_of(label) for label in classes]
-        table = np.column_stack([rules, costs[:, :2], cooldowns, guides]).astype(np.float32, order="C")
+        table = np.column_stack([rules, costs[:, :2], cooldowns, guides, swings]).astype(np.float32, order="C")
         basis = section.array("basis", np.float32, moments.COMPONENTS, moments.VALUES)
         return cls(basis, *network.Weights.of(section, len(classes)), table, points)
 
     def points_of(self, label: int) -> Floats:
-        guide = self.classes[label, -alignment.GUIDE_SIZE :]
-        return self.points[int(guide[alignment.FIRST_POINT]) : int(guide[alignment.END_POINT])]
+        return _points_of(self.classes[label, decision.RULES_SIZE :], self.points)
 
     @property
     def most_points(self) -> int:
         return max(len(self.points_of(label)) for label in range(len(self.classes)))
+
+
+def _points_of(guide: Floats, points: Floats) -> Floats:
+    return points[int(guide[alignment.FIRST_POINT]) : int(guide[alignment.END_POINT])]
 
 
 def _takes(section: Section, classes: int) -> tuple[Floats, Floats, Floats]:

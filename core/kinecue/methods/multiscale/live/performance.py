@@ -31,6 +31,9 @@ WEIGHTS[PLACES : PLACES + 3] = 0.25
 # Tuned on the odd subjects of UI-PRMD. As shares of what standing still costs: how much nearer is clearly nearer, and
 # how far from its pose of rest a body has left it, which is about a tenth of the way.
 _CLEARLY, _LEFT_REST = 0.002, 0.02
+# Tuned on the odd subjects of MSRC-12: the similarity above which a performance is surely whole, and how many times
+# farther from a take's ends than from its middle a frozen pose is.
+_WHOLE, _MIDDLE = 0.8, 1.3
 _LEAD = 6  # The ticks of rest before the movement that the alignment is given.
 _BEGAN_LAG, _ENDED_LAG = 0.5, -1.0  # The ticks by which each is seen late. A take's last point comes a little early.
 
@@ -80,6 +83,30 @@ def _departure(earlier: Floats, weights: Floats, points: Floats, still_cost: flo
         if _apart(earlier[row], earlier[nearest], weights) < _LEFT_REST * still_cost:
             return row
     return nearest
+
+
+@kernel()
+def is_resumed(state: Floats, described: Floats, guide: Floats, points: Floats, hidden: int) -> bool:
+    """Whether what looks like a new performance only finishes the last one, which was frozen half-way.
+
+    Then the last one was far from whole, and the body has been still in the middle of a take, and never near its ends.
+    """
+    earlier = recall(described, RECALLED_TICKS)
+    if state[_SIMILARITY] > _WHOLE or state[_BEGAN] < RECALLED_TICKS:
+        return False
+    own, weights = points[int(guide[FIRST_POINT]) : int(guide[END_POINT])], in_view(guide, hidden)
+    for row in range(0, len(earlier), 3):
+        from_ends = from_middle = np.inf
+        for point in own:
+            if point[PASSED] == 1 or point[LAST]:
+                from_ends = min(from_ends, _apart(earlier[row], point, weights))
+            else:
+                from_middle = min(from_middle, _apart(earlier[row], point, weights))
+        if from_ends < _MIDDLE * from_middle:
+            return False
+        if row < RATE and _apart(earlier[row], earlier[0], weights) > _LEFT_REST * from_ends:
+            return False
+    return True
 
 
 @kernel()

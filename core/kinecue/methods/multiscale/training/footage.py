@@ -37,6 +37,8 @@ class Take:
     """The rows between which a movement to and fro comes full circle, so that a person might keep it up."""
     held: bool = False
     """Whether it ends in a pose that is no rest, and so lasts until that is released."""
+    in_parts: bool = False
+    """Whether it comes back to its first pose half-way, as a jump does under a tracker that pins the hips."""
     original: "Take | None" = None
     """Given if this is the mirror image of another."""
 
@@ -134,6 +136,7 @@ def gather(data: TrainingSet, reading: Floats, either_side: frozenset[int]) -> F
             nearest = rests[distance(rests, take.sketches[0]).argmin()]
             take.sketches = np.concatenate([glide(nearest, take.sketches[0], int(FOOTAGE_RATE * 0.7)), take.sketches])
         take.pause, take.cycle = _pause(take.sketches), _cycle(take.sketches)
+        take.in_parts = _in_parts(take.sketches)
     either_side |= {label for label in range(len(data.classes)) if _shown_on_both_sides(takes, label)}
     takes += [
         replace(take, sketches=mirrored(take.sketches), gap=None, following=None, original=take)
@@ -183,6 +186,12 @@ def _pause(sketches: Floats) -> int | None:
     moved = distance(sketches[2 * reach :], sketches[: -2 * reach])
     moved[away[reach:-reach] < 0.8 * away.max()] = np.inf
     return int(moved.argmin()) + reach if moved.min() < 0.06 else None
+
+
+def _in_parts(sketches: Floats) -> bool:
+    away = distance(sketches, sketches[0])
+    humps = np.minimum(np.maximum.accumulate(away), np.maximum.accumulate(away[::-1])[::-1])
+    return bool(((humps > 0.5 * away.max()) & (away < 0.35 * humps)).any())
 
 
 def _cycle(sketches: Floats) -> tuple[int, int] | None:

@@ -69,7 +69,9 @@ class Variation:
         elif may_hold and chance.random() < _FROZEN:  # Anyone may stop short in any gesture.
             stay = int(len(source) * chance.uniform(0.3, 0.7))
         tired = chance.random() < self._tired
-        sketches, rows = self._played(source, stay, self._speed, 0 if tired else _REACH)
+        # Only its timing tells the pause within such a take from the pause between two.
+        speed = self._speed / 3 if take.in_parts else self._speed
+        sketches, rows = self._played(source, stay, speed, 0 if tired else _REACH)
         if tired:
             _scale_reach(sketches.reshape(-1, *SHAPE), source[0].astype(np.float32), chance.uniform(0.45, 0.8))
         return sketches, rows / max(len(source) - 1, 1)
