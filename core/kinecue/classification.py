@@ -1,17 +1,14 @@
 """The answer about one finished clip."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel
 
 from kinecue.geometry.body import Body
+from kinecue.method import Parts
 from kinecue.motion import Motion
 from kinecue.recording import Recording
-
-if TYPE_CHECKING:
-    from kinecue.model import Model
 
 FEWEST_FRAMES = 3
 
@@ -39,7 +36,7 @@ class Classification(BaseModel):
     """Why there is no label."""
 
 
-def classify(model: "Model", clip: Recording | Sequence[Recording]) -> Classification:
+def classify(model: Parts, clip: Recording | Sequence[Recording]) -> Classification:
     """Of several people in one file, the one who moves most is judged."""
     people = [clip] if isinstance(clip, Recording) else clip
     body = Body(model.settings.joints())

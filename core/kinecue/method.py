@@ -9,11 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
 from kinecue.arrays import Floats
 from kinecue.errors import SettingError, first_problem
 from kinecue.forecast import ClassForecast
+from kinecue.layouts import Layout
 from kinecue.model_file import Section
 from kinecue.motion import Motion, TrainingSet
 from kinecue.skeleton import JOINTS
+from kinecue.tracking import Tracker
 
-NO_ACTION = -1
+NO_CLASS = -1
 BUDGET = "false_per_hour"
 """The setting that holds a wanted rate of false triggers, in a method that can set each class's sensitivity."""
 
@@ -23,10 +25,10 @@ Progress = Callable[[str, float], None]
 Estimate = tuple[int, float, float, int, bool]
 """A detector's answer to one pose. A plain tuple, because kernels return it.
 
-1. The likeliest class now, or NO_ACTION. It may waver.
+1. The likeliest class now, or NO_CLASS. It may waver.
 2. The confidence in that, from 0 to 1.
 3. The progress through the action, from 0 to 1, or negative where the method cannot tell.
-4. The class that the detector is committed to, or NO_ACTION.
+4. The class that the detector is committed to, or NO_CLASS.
 5. Whether it committed at this pose. That is a trigger, also if the class is the same as before.
 """
 
@@ -128,6 +130,23 @@ class Settings(BaseModel):
 
 
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
+
+
+class Parts(Protocol):
+    """What recognising and classifying need of a model."""
+
+    classes: tuple[str, ...]
+    settings: Settings
+    detector: Detector
+    judge: Judge
+
+    @property
+    def digest(self) -> str: ...
+
+    @property
+    def lineage(self) -> str: ...
+
+    def tracker(self, layout: str | Layout) -> Tracker: ...
 
 
 class Trained(NamedTuple):

@@ -2,20 +2,19 @@
 
 import io
 import json
-import math
 import zipfile
 import zlib
 from collections.abc import Mapping
-from typing import Annotated, NoReturn, TypeVar
+from typing import Annotated, Any, NoReturn, TypeVar
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.typing import DTypeLike
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, StringConstraints, ValidationError
 
 from kinecue.arrays import Array
 from kinecue.errors import ModelError, first_problem
 from kinecue.forecast import Budget, ClassForecast
+from kinecue.npy import read_array
 
 FORMAT = 2
 MAX_PACKED_BYTES = 64 * 2**20
@@ -143,16 +142,9 @@ def _read_index(archive: zipfile.ZipFile) -> _Index:
 
 
 def _read_array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
-    """Unlike `np.load`, this allocates what the member holds rather than what its header claims."""
-    with archive.open(member) as file:
-        npy.read_magic(file)
-        try:
-            shape, fortran_order, dtype = npy.read_array_header_1_0(file)
-        except Exception as error:  # The header is parsed as Python source, which can fail in many ways.
-            raise ValueError(member.filename) from error
-        if fortran_order or dtype.kind not in "fiub" or math.prod(shape) * dtype.itemsize > member.file_size:
+    def check(dtype: np.dtype[Any], count: int) -> None:
+        if dtype.kind not in "fiub" or count * dtype.itemsize > member.file_size:
             raise ValueError(member.filename)
-        data = bytearray()
-        while piece := file.read(2**20):  # In one piece, the copy would stall a server's other threads.
-            data += piece
-        return np.frombuffer(data, dtype).reshape(shape)
+
+    with archive.open(member) as file:
+        return read_array(file, check)

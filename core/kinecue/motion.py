@@ -62,7 +62,7 @@ def interpolate(values: Floats, rows: Floats) -> Floats:
     return between
 
 
-class Example(NamedTuple):
+class LabelledMotion(NamedTuple):
     """One performance, named after its recording and its place there."""
 
     motion: Motion
@@ -78,9 +78,9 @@ class TrainingSet:
     """False if the poses are flat, with z = 0."""
 
     @cached_property
-    def examples(self) -> list[Example]:
+    def examples(self) -> list[LabelledMotion]:
         return [
-            Example(replace(motion.cut(start, end), name=motion.name_of(index)), self.classes.index(label))
+            LabelledMotion(replace(motion.cut(start, end), name=motion.name_of(index)), self.classes.index(label))
             for motion in self.motions
             for index, (start, end, label) in enumerate(motion.spans)
         ]

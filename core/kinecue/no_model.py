@@ -6,7 +6,7 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.layouts import Layout, as_layout
-from kinecue.method import NO_ACTION, Estimate
+from kinecue.method import NO_CLASS, Estimate
 from kinecue.model import Model
 from kinecue.motion import Motion
 from kinecue.recognizer import Recognizer
@@ -21,7 +21,7 @@ class _Nothing:
         return np.zeros(0)
 
     def step(self, state: Floats, pose: Floats, unseen: int, dt: float) -> Estimate:
-        return NO_ACTION, 0.0, -1.0, NO_ACTION, False
+        return NO_CLASS, 0.0, -1.0, NO_CLASS, False
 
     def performance(self, state: Floats, previous: bool) -> None:
         return None

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,14 +14,11 @@ from kinecue.chain import Chain
 from kinecue.errors import FrameError
 from kinecue.layouts import Layout
 from kinecue.messages import MAX_COORDINATE, Doubt, Label, Measures, Performance, Position, Reason, Transition
-from kinecue.method import NO_ACTION
+from kinecue.method import NO_CLASS, Parts
 from kinecue.plausibility import Monitor
 from kinecue.recording import Recording, frames
 from kinecue.snapshot import SavedBody, Snapshot
 from kinecue.tracking import ABSENT, JUMPED, LEAPT, LOST_AFTER_S, Tracker
-
-if TYPE_CHECKING:
-    from kinecue.model import Model
 
 MAX_BODIES = 16
 
@@ -69,7 +66,7 @@ class _Body:
 
 
 class Recognizer:
-    def __init__(self, model: "Model", layout: str | Layout, session: str = "", max_bodies: int = MAX_BODIES) -> None:
+    def __init__(self, model: Parts, layout: str | Layout, session: str = "", max_bodies: int = MAX_BODIES) -> None:
         self.model = model
         self.chain = Chain(session)
         self._tracker = model.tracker(layout)
@@ -268,9 +265,9 @@ class Recognizer:
         confidence = round(confidence * 1e4) / 1e4
         if fired:
             self._begin(name, body, model.classes[action], confidence, answer)
-        elif action == NO_ACTION and body.link is not None:
+        elif action == NO_CLASS and body.link is not None:
             self._finish(name, body, answer)
-        label = None if best == NO_ACTION else model.classes[best]
+        label = None if best == NO_CLASS else model.classes[best]
         share = None if progress < 0 else round(progress * 1e3) / 1e3
         answer.labels.append(Label(chain.session, name, chain.seq, t, label, confidence, share))
 
@@ -301,9 +298,9 @@ class Recognizer:
         return Performance(began=began, ended=ended, similarity=round(measured.similarity, 4))
 
 
-def recognize(model: "Model", people: Sequence[Recording]) -> Iterator[Label | Transition]:
+def recognize(model: Parts, people: Sequence[Recording]) -> Iterator[Label | Transition]:
     """The labels and transitions that a server would send for the recordings of one file, in order."""
-    recognizer = model.recognizer(people[0].layout, people[0].name, max(len(people), MAX_BODIES))
+    recognizer = Recognizer(model, people[0].layout, people[0].name, max(len(people), MAX_BODIES))
     for seq, t, bodies in frames(people):
         answer = recognizer.advance(seq, t, bodies)
         yield from answer.transitions

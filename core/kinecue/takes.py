@@ -19,7 +19,7 @@ _CHECK_EVERY_S = 0.2
 _DONE_S, _GIVEN_UP_S, _HELD_S = 0.4, 5.0, 2.0
 
 
-class Take:
+class Attempt:
     """The frames of one attempt, as they arrive: `wanted` repetitions of at most `seconds` each.
 
     With `wanted` None, it is footage of no action that lasts `seconds`. Unless `apart`, all that comes before a pause

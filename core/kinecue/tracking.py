@@ -40,11 +40,13 @@ LEAPT: the whole body is farther from its last place than anyone can move. The t
 
 _COUNT = len(JOINTS)
 # A track is 3 × joints × 3: the pose, a scratch pose, and clocks. Those are each joint's seconds unseen and, in the
-# first row, the seconds that the body has been flipped and its size.
+# row _BODY, the seconds that the body has been flipped and its size.
 _POSE, _SIGHTING, _CLOCKS = range(3)
 _UNSEEN, _FLIPPED, _SIZE = range(3)
-# The columns of `Tracker._terms`.
-_JOINT, _SOURCE, _NEEDED, _FACTORS, _LEAST_QUALITY = 0, 1, 2, 3, 6
+_BODY = 0
+# `Tracker._terms` has a row for each tracker joint's share in a skeleton joint: the two joints, whether the model needs
+# that skeleton joint, the least quality at which a joint of a flat layout is seen, and a factor for each axis.
+_JOINT, _SOURCE, _NEEDED, _LEAST_QUALITY, _X_FACTOR, _Y_FACTOR, _Z_FACTOR = range(7)
 
 _ELBOW, _WRIST, _HAND = 1, 2, 3  # Counted from their shoulder.
 _SHOULDER_WIDTH = float(STANDING[RIGHT_SHOULDER, 0] - STANDING[LEFT_SHOULDER, 0])
@@ -73,9 +75,9 @@ class Tracker:
         needed = [JOINTS[row] in joints for row in rows]
         factors = np.outer(matrix[rows, columns], layout.scale) * [1, 1, depth]
         least = -1 if layout.depth else max(layout.min_quality, 0) * layout.third_is_quality
-        # A row per term: skeleton joint, tracker joint, whether the model needs it, a factor per axis and, for a flat
-        # layout, the least quality of a seen joint.
-        self._terms = np.column_stack([rows, columns, needed, factors, np.full(len(rows), least)])
+        self._terms = np.empty((len(rows), _Z_FACTOR + 1))
+        self._terms[:, _JOINT], self._terms[:, _SOURCE], self._terms[:, _NEEDED] = rows, columns, needed
+        self._terms[:, _LEAST_QUALITY], self._terms[:, _X_FACTOR:] = least, factors
         self._joints, self._any_view = joints, any_view
         self._locates = depth and layout.travel
 
@@ -118,7 +120,7 @@ class Tracker:
     def position(self, track: Floats) -> Position | None:
         if not self._locates or track[_CLOCKS, HIPS, _UNSEEN] > LOST_AFTER_S:
             return None
-        if not SMALLEST <= track[_CLOCKS, 0, _SIZE] <= LARGEST:  # The coordinates are in some other unit.
+        if not SMALLEST <= track[_CLOCKS, _BODY, _SIZE] <= LARGEST:  # The coordinates are in some other unit.
             return None
         x, y, z = track[_POSE, HIPS].tolist()
         return round(x, 3), round(y, 3), round(z, 3)
@@ -130,12 +132,12 @@ class Tracker:
     @staticmethod
     def size(track: Floats) -> float:
         """The body's, against an adult's."""
-        return float(track[_CLOCKS, 0, _SIZE])
+        return float(track[_CLOCKS, _BODY, _SIZE])
 
     @staticmethod
     def distance(track: Floats, other: Floats) -> float:
         """The mean distance between two tracks' joints, in metres on an adult."""
-        return float(np.linalg.norm(track[_POSE] - other[_POSE], axis=1).mean() / track[_CLOCKS, 0, _SIZE])
+        return float(np.linalg.norm(track[_POSE] - other[_POSE], axis=1).mean() / track[_CLOCKS, _BODY, _SIZE])
 
 
 @kernel("b1(f8[:, ::1])")
@@ -162,7 +164,7 @@ def _sight(sighting: Floats, joints: Floats, terms: Floats, any_view: bool) -> f
         if i == 0 or terms[i - 1, _JOINT] != row:
             sighting[row, 0] = sighting[row, 1] = sighting[row, 2] = 0
         for axis in range(3):
-            factor = terms[i, _FACTORS + axis]
+            factor = terms[i, _X_FACTOR + axis]
             sighting[row, axis] += joints[column, axis] * factor if factor else 0.0
         x, y, quality, least = joints[column, 0], joints[column, 1], joints[column, 2], terms[i, _LEAST_QUALITY]
         if least >= 0 and (x == y == 0 or 0 < quality < least):  # As in `Layout.seen`.
@@ -277,7 +279,7 @@ def _follow(track: Floats, joints: Floats, dt: float, terms: Floats, any_view: b
     size = _sight(sighting, joints, terms, any_view)
     if size == 0:
         return ABSENT, 0
-    first, depth, flipped_s = clocks[0, _SIZE] == 0, terms[0, _FACTORS + 2] != 0, 0.0
+    first, depth, flipped_s = clocks[_BODY, _SIZE] == 0, terms[0, _Z_FACTOR] != 0, 0.0
     if first:  # Joints that have never been seen are taken to be at rest.
         for joint in range(_COUNT):
             for axis in range(3):
@@ -286,10 +288,10 @@ def _follow(track: Floats, joints: Floats, dt: float, terms: Floats, any_view: b
         return LEAPT, 0
     elif dt < _QUICKEST_TURN_S and _flipped(pose, sighting, size):
         to_front = sighting[RIGHT_SHOULDER, 0] - sighting[LEFT_SHOULDER, 0] > _SHOULDER_WIDTH * size / 2
-        if clocks[0, _FLIPPED] + dt <= (_LONGEST_FLIP_TO_FRONT_S if to_front else _LONGEST_FLIP_S):
-            flipped_s = clocks[0, _FLIPPED] + dt
+        if clocks[_BODY, _FLIPPED] + dt <= (_LONGEST_FLIP_TO_FRONT_S if to_front else _LONGEST_FLIP_S):
+            flipped_s = clocks[_BODY, _FLIPPED] + dt
             _turn_back(pose, sighting)
-    clocks[0, _FLIPPED], clocks[0, _SIZE] = flipped_s, size
+    clocks[_BODY, _FLIPPED], clocks[_BODY, _SIZE] = flipped_s, size
     outcome, unseen = STEADY, 0
     for joint in range(_COUNT):
         if np.isnan(sighting[joint, 0]):

@@ -16,7 +16,7 @@ from kinecue.errors import KinecueError
 from kinecue.protocol import MAX_REQUEST_BYTES, Error, ErrorCode
 from kinecue_service.access import Access
 from kinecue_service.errors import ServiceError, refusal
-from kinecue_service.hub import Hub
+from kinecue_service.replica import Replica
 from kinecue_service.routes import console, models, operations, sessions, streams, teaching
 
 ROUTERS = [streams.router, models.router, sessions.router, teaching.router, operations.router, console.router]
@@ -30,17 +30,17 @@ _HTTP_CODES: dict[int, ErrorCode] = {404: "not_found", 413: "too_large"}
 _ADVICE = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
-def create_app(hub: Hub) -> FastAPI:
+def create_app(replica: Replica) -> FastAPI:
     app = FastAPI(title="Kinecue", version=version("kinecue"), responses={"default": {"model": Error}})
-    app.state.hub = hub
+    app.state.replica = replica
     for router in ROUTERS:
         app.include_router(router)
     app.mount("/client", StaticFiles(packages=[("kinecue_js", "")]))
     app.mount("/console", console.Assets(directory=console.FOLDER))
     for kind in (KinecueError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _answer)
-    app.add_middleware(CORSMiddleware, allow_origins=hub.access.origins, allow_methods=["*"], allow_headers=["*"])
-    app.add_middleware(_Guard, access=hub.access)
+    app.add_middleware(CORSMiddleware, allow_origins=replica.access.origins, allow_methods=["*"], allow_headers=["*"])
+    app.add_middleware(_Guard, access=replica.access)
     return app
 
 

@@ -17,23 +17,23 @@ from kinecue.protocol import MAX_MESSAGE_BYTES
 from kinecue.recipes import METHODS, method_named
 from kinecue_service.access import Access, is_loopback
 from kinecue_service.app import create_app
+from kinecue_service.broadcast.feed import Feed
 from kinecue_service.errors import StartError, StoreError
-from kinecue_service.events import Feed
-from kinecue_service.hub import Hub
+from kinecue_service.replica import Replica
 from kinecue_service.settings import Settings
-from kinecue_service.sockets import Handshake
 from kinecue_service.store import Store
 from kinecue_service.store.sqlite import SqliteStore
 from kinecue_service.telemetry import log, start_logging
+from kinecue_service.transport.direct import Handshake
 
 _NEW_TOKEN = 'python -c "import secrets; print(secrets.token_urlsafe())"'
 
 
 class _Server(uvicorn.Server):
-    hub: Hub
+    replica: Replica
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await self.hub.drain()
+        await self.replica.drain()
         await super().shutdown(sockets)
 
 
@@ -55,11 +55,11 @@ def serve(settings: Settings) -> None:
 async def _serve(settings: Settings, listener: socket.socket) -> None:
     async with aclosing(_open_store(settings)) as store:
         try:
-            hub = Hub(settings, store, Feed(store, *await store.head()))
+            replica = Replica(settings, store, Feed(store, *await store.head()))
         except StoreError as error:
             raise StartError(f"The store cannot be used: {error.cause}. Check --redis, and that it runs.") from None
         config = uvicorn.Config(
-            create_app(hub),
+            create_app(replica),
             ws=Handshake,
             ws_max_size=MAX_MESSAGE_BYTES,
             ws_ping_interval=None,
@@ -73,12 +73,12 @@ async def _serve(settings: Settings, listener: socket.socket) -> None:
             timeout_graceful_shutdown=2,
         )
         server = _Server(config)
-        server.hub = hub
+        server.replica = replica
         _warm_up()
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises them again once it has stopped.
             signal.signal(number, server.handle_exit)
         host, port = f"[{settings.host}]" if ":" in settings.host else settings.host, listener.getsockname()[1]
-        async with hub.running():
+        async with replica.running():
             log(
                 "Serving", url=f"{'https' if settings.tls_cert else 'http'}://{host}:{port}", store=type(store).__name__
             )

@@ -7,7 +7,7 @@ from benchmarks.conventions import converted
 from kinecue.errors import RecordingError
 from kinecue.splitting import split
 from kinecue.synthetic import Person, at_a_desk, jittery
-from kinecue.takes import Take
+from kinecue.takes import Attempt
 
 
 def times(recording, spans):
@@ -15,7 +15,7 @@ def times(recording, spans):
 
 
 def filled(recording, **options):
-    take = Take(recording.layout, **options)
+    take = Attempt(recording.layout, **options)
     for t, joints in zip(recording.t, recording.joints, strict=True):
         take.add(t, {"1": joints})
         if take.is_over():
@@ -79,7 +79,7 @@ def test_a_take_follows_the_nearest_body_through_changes_of_id(layout):
     near = Person(1).perform(["wave"])
     far = converted(replace(near, joints=near.joints + np.array([1, 0, 1.5])), layout)
     near = converted(near, layout)
-    take = Take(near.layout)
+    take = Attempt(near.layout)
     for seq, t in enumerate(near.t):
         take.add(t, {"far": far.joints[seq]} | ({f"near{seq // 25}": near.joints[seq]} if seq > 2 else {}))
     np.testing.assert_array_equal(take.recording().joints[3:], near.joints[3:])

@@ -10,7 +10,7 @@ from kinecue.layouts import as_layout
 from kinecue.plausibility import doubts
 from kinecue.summary import summarize
 from kinecue.synthetic import GESTURES, Person, at_a_desk, jittery
-from kinecue.takes import Take
+from kinecue.takes import Attempt
 
 GOOD = Person(1).perform(["wave"])
 LYING = Rotation.from_euler("x", 90, degrees=True).as_matrix()
@@ -53,7 +53,7 @@ def test_frames_that_cannot_be_right_are_named_live_and_in_files_and_are_no_take
     assert warning.code == code
     assert cause in warning.message
     assert cause in summarize(recording)["doubts"][0]
-    take = Take(recording.layout)
+    take = Attempt(recording.layout)
     for t, joints in zip(recording.t, recording.joints, strict=True):
         take.add(t, {"0": joints})
     with pytest.raises(RecordingError, match=cause):

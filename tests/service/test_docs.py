@@ -21,8 +21,8 @@ from kinecue.protocol import (
 )
 from kinecue_service.errors import ServiceError
 from kinecue_service.routes import models, operations, sessions
-from kinecue_service.schema import schema
 from kinecue_service.settings import Settings
+from kinecue_service.wire.schema import schema
 
 DOCS = Path(__file__).parents[2] / "docs"
 PROTOCOL, DEPLOYMENT = ((DOCS / f"{page}.md").read_text("utf-8") for page in ("protocol", "deployment"))
@@ -30,7 +30,7 @@ PROTOCOL, DEPLOYMENT = ((DOCS / f"{page}.md").read_text("utf-8") for page in ("p
 
 def test_the_published_schema_is_that_of_the_models():
     published = json.loads((DOCS / "protocol.schema.json").read_text("utf-8"))
-    assert published == schema(), "Run: python -m kinecue_service.schema > docs/protocol.schema.json"
+    assert published == schema(), "Run: python -m kinecue_service.wire.schema > docs/protocol.schema.json"
 
 
 def test_every_message_and_field_is_described():

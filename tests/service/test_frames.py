@@ -10,8 +10,8 @@ from pydantic import ValidationError
 from kinecue.errors import FrameError
 from kinecue.layouts import MAX_JOINTS
 from kinecue.protocol import MAX_BODIES_PER_FRAME, Frame
-from kinecue_service.capture_clock import CaptureClock
-from kinecue_service.frames import parse_frame
+from kinecue_service.sessions.capture_clock import CaptureClock
+from kinecue_service.wire.frames import parse_frame
 
 GOOD = '{"type":"frame","seq":3,"t":1.5,"held":0.5,"bodies":[{"id":"7","joints":[[1,-2.5,3e2],null]}]}'
 PIECES = [

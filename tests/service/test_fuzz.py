@@ -16,7 +16,7 @@ from kinecue.layouts import as_layout
 from kinecue.model import Model
 from kinecue.model_file import Section, pack, unpack
 from kinecue.recipes import METHODS
-from kinecue_service.framing import frame_size, usual_message
+from kinecue_service.transport.framing import frame_size, usual_message
 
 ODD = [None, True, -1, 0, 1, 2, 0.5, 1e-300, 1e3, 10**6, 1e300, 10**30, "", "upper", "\0", "x" * 200, [], [1], {}]
 

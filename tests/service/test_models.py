@@ -11,8 +11,8 @@ from tests.service.wire import eventually, frame, links, performance
 from kinecue.model import Model
 from kinecue.model_file import MAX_PACKED_BYTES, pack, unpack
 from kinecue.recipes import METHODS
-from kinecue_service.bus import Bus
-from kinecue_service.models import Models
+from kinecue_service.broadcast.bus import Bus
+from kinecue_service.models.catalog import Models
 from kinecue_service.settings import Settings
 from kinecue_service.store.sqlite import SqliteStore
 

@@ -2,10 +2,10 @@
 
 from kinecue.chain import Chain
 from kinecue.protocol import Hello
-from kinecue_service.bus import Bus
-from kinecue_service.ledger import Ledger
-from kinecue_service.models import NO_MODEL
-from kinecue_service.session import Session, Surroundings
+from kinecue_service.broadcast.bus import Bus
+from kinecue_service.models.catalog import NO_MODEL
+from kinecue_service.sessions.ledger import Ledger
+from kinecue_service.sessions.state import Session, Surroundings
 from kinecue_service.settings import Settings
 from kinecue_service.store import Record
 

@@ -104,7 +104,7 @@ def _show_recordings(summaries: list[dict[str, Any]], jsonl: bool) -> None:
 
 def _classes(summary: dict[str, Any]) -> dict[str, int]:
     """As training would count them."""
-    from kinecue.formats.source import is_action
+    from kinecue.labels import is_action
 
     if summary["actions"] is None and summary["folder"]:
         return {summary["folder"]: 1} if is_action(summary["folder"]) else {}

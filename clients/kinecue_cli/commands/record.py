@@ -15,7 +15,6 @@ from kinecue_cli.sources import People, PoseModel, Source, sensor_of
 if TYPE_CHECKING:
     from kinecue.formats import ReadOptions
     from kinecue.recording import Recording
-    from kinecue.takes import Take
     from kinecue_client.capture import Frame, Sensor
 
 _ATTEMPTS = 3
@@ -68,7 +67,7 @@ def _asked_labels() -> Iterator[str]:
 
 
 def _checked(label: str) -> str:
-    from kinecue.formats.source import tidy
+    from kinecue.labels import tidy
     from kinecue.model_file import MAX_CLASS_NAME
 
     if not (0 < len(label := tidy(label)) <= MAX_CLASS_NAME and label.isprintable()):
@@ -76,21 +75,21 @@ def _checked(label: str) -> str:
     return label
 
 
-def _attempt(sensor: "Sensor", frames: Iterator["Frame"], take: "Take", countdown: int) -> bool:
+def _attempt(sensor: "Sensor", frames: Iterator["Frame"], take: "Attempt", countdown: int) -> bool:
     """Count down, and fill the take. False if the frames ran out, or the user pressed Ctrl-C during it."""
-    from kinecue.takes import Take
+    from kinecue.takes import Attempt
 
     for left in range(countdown, 0, -1):
         say(f"{left}...")
         if sensor.live:  # Reading on keeps the sensor's queue empty. A file loses no frames to the countdown.
-            _fill(Take(sensor.layout, 1, None), frames)
+            _fill(Attempt(sensor.layout, 1, None), frames)
     say("Go!")
     with suppress(KeyboardInterrupt):  # The repetitions that are whole by then are still saved.
         return _fill(take, frames)
     return False
 
 
-def _fill(take: "Take", frames: Iterator["Frame"]) -> bool:
+def _fill(take: "Attempt", frames: Iterator["Frame"]) -> bool:
     for t, bodies in frames:
         take.add(t, bodies)
         if take.is_over():
@@ -102,9 +101,9 @@ def _examples(
     sensor: "Sensor", frames: Iterator["Frame"], label: str, takes: int, countdown: int, seconds: int, apart: bool
 ) -> Iterator["Recording"]:
     """The takes of one class. Raises typer.Abort once a file has ended, or the user has pressed Ctrl-C."""
-    from kinecue.formats.source import is_action, labelled
+    from kinecue.labels import is_action, labelled
     from kinecue.splitting import describe, take_of
-    from kinecue.takes import Take
+    from kinecue.takes import Attempt
 
     done = failed = 0
     while done < takes:
@@ -113,7 +112,7 @@ def _examples(
             say(f"{label}: do it {wanted} times, from rest. You need not pause between them.")
         else:
             say(f"{label}, take {done + 1} of {takes}. Start at rest.")
-        take = Take(sensor.layout, seconds, wanted if is_action(label) else None, apart)
+        take = Attempt(sensor.layout, seconds, wanted if is_action(label) else None, apart)
         goes_on = _attempt(sensor, frames, take, countdown)
         try:
             recording, cuts = take.recording(), take.cuts()

@@ -10,7 +10,7 @@ import numpy as np
 
 from kinecue.evaluation.answers import Run
 from kinecue.evaluation.figures import Figures
-from kinecue.evaluation.tables import NO_ACTION
+from kinecue.evaluation.tables import NO_LABEL
 from kinecue.markup import tag
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 52, 14, 400, 230
@@ -69,7 +69,7 @@ def _place(point: Point) -> tuple[float, float]:
 
 def confusion(figures: Figures) -> Element:
     """Each cell is shaded by its share of the row."""
-    names = [*figures.classes, NO_ACTION]
+    names = [*figures.classes, NO_LABEL]
     table = tag("table", tag("tr", tag("th", "truth ↓ answer →"), *(tag("th", tag("span", name)) for name in names)))
     for row, counts in enumerate(figures.confusion):
         line, total = tag("tr", tag("th", names[row])), sum(counts)

@@ -6,7 +6,7 @@ from kinecue.evaluation.figures import Figures, StreamFigures
 from kinecue.evaluation.study import EVERYDAY, WHOLE, Result
 from kinecue.markup import Table
 
-NO_ACTION = "(none)"
+NO_LABEL = "(none)"
 
 _APART = ("idle", "others", "untaught")
 _TITLES = {"recorded": "Streams as recorded", "stitched": "Stitched streams"}
@@ -76,8 +76,8 @@ def mistakes(figures: Figures) -> Table:
         [
             mistake.recording,
             number(mistake.t),
-            mistake.truth or NO_ACTION,
-            mistake.answer or NO_ACTION,
+            mistake.truth or NO_LABEL,
+            mistake.answer or NO_LABEL,
             number(mistake.confidence if mistake.answer else None, 2),
         ]
         for mistake in figures.worst

@@ -14,8 +14,9 @@ from pydantic_core import to_json
 from kinecue.arrays import Floats, Integers
 from kinecue.formats.columns import Columns, find_columns, is_clock
 from kinecue.formats.options import LENGTH_UNITS
-from kinecue.formats.source import NO_ACTION, Source, labelled
+from kinecue.formats.source import Source
 from kinecue.formats.table import Table
+from kinecue.labels import NO_ACTION, labelled
 from kinecue.layouts import Layout
 from kinecue.recording import Recording, Span
 

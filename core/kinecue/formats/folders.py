@@ -13,7 +13,7 @@ import numpy as np
 
 from kinecue.errors import RecordingError
 from kinecue.formats.datasets import is_companion, short_name
-from kinecue.formats.source import labelled, tidy
+from kinecue.labels import labelled, tidy
 from kinecue.recording import Recording
 
 _log = logging.getLogger(__name__)

@@ -11,7 +11,8 @@ from pydantic_core import from_json, to_json
 
 from kinecue.arrays import Floats
 from kinecue.errors import first_problem
-from kinecue.formats.source import Source, labelled, tidy
+from kinecue.formats.source import Source
+from kinecue.labels import labelled, tidy
 from kinecue.layouts import Layout, stored
 from kinecue.recording import Recording, frames
 

@@ -1,22 +1,23 @@
 """Recordings as NumPy archives: `joints`, `t` and `layout`, and optionally `spans`, `labels` and `subject`."""
 
 import io
-import math
 import zipfile
 import zlib
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 from pydantic import ValidationError
 
 from kinecue.arrays import Array
 from kinecue.errors import RecordingError, first_problem
-from kinecue.formats.source import Source, labelled, tidy
+from kinecue.formats.source import Source
+from kinecue.labels import labelled, tidy
 from kinecue.layouts import Layout, stored
+from kinecue.npy import read_array
 from kinecue.recording import Recording, Span
 
-_CHUNK_BYTES = 2**17
 _NUMBERS, _TEXT = "fiu", "USiu"
 _KINDS = {"joints": _NUMBERS, "t": _NUMBERS, "spans": _NUMBERS, "layout": _TEXT, "labels": _TEXT, "subject": _TEXT}
 
@@ -67,30 +68,20 @@ def encode_npz(people: Sequence[Recording]) -> bytes:
 
 
 def _array(source: Source, archive: zipfile.ZipFile, key: str) -> Array:
-    """Unlike `np.load`, this checks the size that a header claims before it allocates."""
     member = archive.getinfo(f"{key}.npy")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ValueError(key)
     with archive.open(member) as file:
-        read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-        try:
-            shape, fortran_order, dtype = read_header(file)
-        except Exception as error:  # NumPy evaluates the header, so any exception can come of a damaged one.
-            raise ValueError(key) from error
-        count = math.prod(shape)
-        if min(shape, default=0) < 0:
-            raise ValueError(key)
-        # An empty list has no type of its own, and NumPy saves it as floats.
-        if dtype.kind not in _KINDS[key] and (count or dtype.kind != "f"):
-            wanted = "float" if _KINDS[key] == _NUMBERS else "str"
-            raise source.error(f"holds `{key}` as {dtype.name}. Save it as np.array({key}, {wanted}).")
-        # Each text or span becomes a Python object, which takes far more room than it does in the array.
-        source.check_size(count * max(dtype.itemsize, 8 if key in ("joints", "t") else 128), "unpacks to")
-        data = np.empty(count * dtype.itemsize, np.uint8)
-        for start in range(0, len(data), _CHUNK_BYTES):  # One long read would copy the whole twice.
-            part = data[start : start + _CHUNK_BYTES]
-            part[:] = np.frombuffer(file.read(len(part)), np.uint8, len(part))
-        return np.frombuffer(data, dtype).reshape(shape, order="F" if fortran_order else "C")
+        return read_array(file, partial(_check, source, key))
+
+
+def _check(source: Source, key: str, dtype: np.dtype[Any], count: int) -> None:
+    # An empty list has no type of its own, and NumPy saves it as floats.
+    if dtype.kind not in _KINDS[key] and (count or dtype.kind != "f"):
+        wanted = "float" if _KINDS[key] == _NUMBERS else "str"
+        raise source.error(f"holds `{key}` as {dtype.name}. Save it as np.array({key}, {wanted}).")
+    # Each text or span becomes a Python object, which takes far more room than it does in the array.
+    source.check_size(count * max(dtype.itemsize, 8 if key in ("joints", "t") else 128), "unpacks to")
 
 
 def _texts(array: Array) -> list[str]:

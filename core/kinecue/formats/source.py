@@ -1,6 +1,5 @@
 """One file on its way to becoming recordings, and the steps that every format shares."""
 
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -14,23 +13,7 @@ from kinecue.errors import LayoutError, RecordingError
 from kinecue.formats.options import RATES, TIME_UNITS, ReadOptions
 from kinecue.layouts import Layout, as_layout, builtin_layouts
 from kinecue.messages import MAX_COORDINATE
-from kinecue.recording import Recording, Span
-
-NO_ACTION = "none"
-"""As a label or a folder's name, in any letter case."""
-
-
-def tidy(name: str) -> str:
-    """A label or a subject, the same however the system or the typist spelled its accents and spaces."""
-    return unicodedata.normalize("NFC", name).strip().strip("\0")
-
-
-def is_action(label: str) -> bool:
-    return tidy(label).lower() != NO_ACTION
-
-
-def labelled(spans: Sequence[tuple[int, int, str]]) -> tuple[Span, ...]:
-    return tuple(Span(start, end, tidy(label)) for start, end, label in spans if is_action(label))
+from kinecue.recording import Recording
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.errors import RecordingError
-from kinecue.formats.source import Source, tidy
+from kinecue.formats.source import Source
+from kinecue.labels import tidy
 
 _MAX_COLUMNS = 16384
 _SAMPLE_ROWS = 40

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kinecue.arrays import Integers
-from kinecue.motion import Example
+from kinecue.motion import LabelledMotion
 
 MOST_EXAMPLES = 1000
 """No judge learns from more, which bounds its memory and its time per clip."""
@@ -14,7 +14,7 @@ MOST_EXAMPLES = 1000
 _FOLDS = 5
 
 
-def at_most(examples: Sequence[Example], per_class: int, seed: int) -> list[Example]:
+def at_most(examples: Sequence[LabelledMotion], per_class: int, seed: int) -> list[LabelledMotion]:
     """Up to `per_class` examples of each class, drawn from each person in turn.
 
     They are sorted by their content, so that no judge depends on the names or the order of the files.
@@ -31,7 +31,7 @@ def at_most(examples: Sequence[Example], per_class: int, seed: int) -> list[Exam
     return [examples[index] for index in sorted(kept)]
 
 
-def folds(examples: Sequence[Example]) -> Iterator[tuple[Integers, Integers]]:
+def folds(examples: Sequence[LabelledMotion]) -> Iterator[tuple[Integers, Integers]]:
     """The indices to learn from and to try, for up to five folds.
 
     Whole people are held out, if there are several. An example is tried only if its class is left to learn from.

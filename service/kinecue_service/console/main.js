@@ -1,10 +1,10 @@
 // Shows the page that the address names, once the server has said what the token allows.
 
-import { empty, field, fill, h, setText } from "./dom.js";
-import { livePage } from "./live.js";
-import { modelsPage } from "./models.js";
-import { server } from "./server.js";
-import { teachPage } from "./teach.js";
+import { empty, field, fill, h, setText } from "./widgets/dom.js";
+import { livePage } from "./pages/live.js";
+import { modelsPage } from "./pages/models.js";
+import { server } from "./state/server.js";
+import { teachPage } from "./pages/teach.js";
 
 const PAGES = new Map([
   ["live", { title: "Live", build: livePage, scopes: ["watch"] }],

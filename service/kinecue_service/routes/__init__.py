@@ -9,30 +9,30 @@ from starlette.requests import HTTPConnection
 
 from kinecue_service.access import Scope
 from kinecue_service.errors import ServiceError
-from kinecue_service.hub import Hub
+from kinecue_service.replica import Replica
 
 _BODY_S = 120.0
 _BEARER = HTTPBearer(auto_error=False)
 
 
-async def _hub(connection: HTTPConnection) -> Hub:
-    hub: Hub = connection.app.state.hub
-    return hub
+async def _replica(connection: HTTPConnection) -> Replica:
+    replica: Replica = connection.app.state.replica
+    return replica
 
 
 async def _token(credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]) -> str | None:
     return credentials.credentials if credentials else None
 
 
-TheHub = Annotated[Hub, Depends(_hub)]
+TheReplica = Annotated[Replica, Depends(_replica)]
 Token = Annotated[str | None, Depends(_token)]
 
 
 def needs(*scopes: Scope) -> Any:
     """A dependency: the request's token must have one of these scopes."""
 
-    async def check(hub: TheHub, token: Token) -> None:
-        hub.access.check_token(token, *scopes)
+    async def check(replica: TheReplica, token: Token) -> None:
+        replica.access.check_token(token, *scopes)
 
     return Depends(check)
 

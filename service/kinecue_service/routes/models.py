@@ -9,8 +9,8 @@ from fastapi.responses import StreamingResponse
 from kinecue.classification import Classification
 from kinecue.model_file import MAX_PACKED_BYTES
 from kinecue.protocol import MAX_CLIP_BYTES, Adjustment, ModelDetails, ModelName, ModelSummary
-from kinecue_service.classifier import classify
-from kinecue_service.routes import TheHub, needs, read_body
+from kinecue_service.models.classifier import classify
+from kinecue_service.routes import TheReplica, needs, read_body
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
@@ -22,26 +22,26 @@ _uploads, _clips = asyncio.Semaphore(2), asyncio.Semaphore(4)
 
 
 @router.get("", dependencies=[needs("manage", "watch", "send")])
-async def list_models(hub: TheHub) -> list[ModelSummary]:
-    return await hub.models.summaries()
+async def list_models(replica: TheReplica) -> list[ModelSummary]:
+    return await replica.models.summaries()
 
 
 @router.put("/{name}", dependencies=[needs("manage")], openapi_extra={"requestBody": {"content": _FILE}})
-async def upload_model(name: ModelName, request: Request, hub: TheHub) -> ModelSummary:
+async def upload_model(name: ModelName, request: Request, replica: TheReplica) -> ModelSummary:
     """The body is the model file. Sessions that use this name move to it once their bodies are at rest."""
     async with _uploads:
-        return await hub.models.put(name, await read_body(request, MAX_PACKED_BYTES))
+        return await replica.models.put(name, await read_body(request, MAX_PACKED_BYTES))
 
 
 @router.get("/{name}", dependencies=[needs("manage")])
-async def inspect_model(name: ModelName, hub: TheHub) -> ModelDetails:
-    summary, version = await hub.models.get(name)
+async def inspect_model(name: ModelName, replica: TheReplica) -> ModelDetails:
+    summary, version = await replica.models.get(name)
     return ModelDetails(**dict(summary), description=version.model.describe())
 
 
 @router.get("/{name}/file", dependencies=[needs("manage")], response_class=StreamingResponse)
-async def download_model(name: ModelName, hub: TheHub) -> StreamingResponse:
-    summary, version = await hub.models.get(name)
+async def download_model(name: ModelName, replica: TheReplica) -> StreamingResponse:
+    summary, version = await replica.models.get(name)
 
     async def chunks() -> AsyncIterator[bytes]:
         for start in range(0, summary.size, _CHUNK_BYTES):
@@ -53,27 +53,27 @@ async def download_model(name: ModelName, hub: TheHub) -> StreamingResponse:
 
 
 @router.patch("/{name}", dependencies=[needs("manage")])
-async def adjust_model(name: ModelName, adjustment: Adjustment, hub: TheHub) -> ModelDetails:
+async def adjust_model(name: ModelName, adjustment: Adjustment, replica: TheReplica) -> ModelDetails:
     """Change settings that need no new training. This replaces the model, as an upload does."""
     async with _uploads:
-        summary, version = await hub.models.get(name)
+        summary, version = await replica.models.get(name)
         data = await asyncio.to_thread(lambda: version.model.adjusted(adjustment.settings).to_bytes())
-        await hub.models.put(name, data, replacing=summary)
-    return await inspect_model(name, hub)
+        await replica.models.put(name, data, replacing=summary)
+    return await inspect_model(name, replica)
 
 
 @router.delete("/{name}", dependencies=[needs("manage")], status_code=204)
-async def delete_model(name: ModelName, hub: TheHub) -> None:
+async def delete_model(name: ModelName, replica: TheReplica) -> None:
     """Sessions that use it go on with it, and can resume."""
-    await hub.models.delete(name)
+    await replica.models.delete(name)
 
 
 @router.post(
     "/{name}/classify", dependencies=[needs("send", "manage")], openapi_extra={"requestBody": {"content": _CLIP}}
 )
-async def classify_clip(name: ModelName, request: Request, hub: TheHub) -> Classification:
+async def classify_clip(name: ModelName, request: Request, replica: TheReplica) -> Classification:
     """Take a clip as one finished action."""
     async with _clips:
         clip = await read_body(request, MAX_CLIP_BYTES)
-        _, version = await hub.models.get(name)
-        return await classify(hub.worker, version, clip)
+        _, version = await replica.models.get(name)
+        return await classify(replica.worker, version, clip)

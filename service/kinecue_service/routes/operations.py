@@ -5,17 +5,17 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from kinecue_service.access import SCOPES, Scope
 from kinecue_service.errors import ServiceError, StoreError
-from kinecue_service.routes import TheHub, Token, needs
+from kinecue_service.routes import TheReplica, Token, needs
 
 router = APIRouter(tags=["operations"])
 
 
 @router.get("/healthz")
-async def ready(hub: TheHub) -> dict[str, str]:
+async def ready(replica: TheReplica) -> dict[str, str]:
     """200 while a new session would be served at full speed."""
-    if hub.stopping:
+    if replica.stopping:
         raise ServiceError("busy", "The server is stopping.")
-    if not hub.persistence.healthy:
+    if not replica.committer.healthy:
         raise StoreError
     return {"status": "ok"}
 
@@ -32,7 +32,7 @@ async def metrics() -> Response:
 
 
 @router.get("/v1/access")
-async def access(hub: TheHub, token: Token) -> dict[str, list[Scope]]:
+async def access(replica: TheReplica, token: Token) -> dict[str, list[Scope]]:
     """The scopes of the request's token. A server without tokens gives all to everyone."""
-    hub.access.check_token(token, *SCOPES)
-    return {"scopes": sorted(hub.access.scopes(token))}
+    replica.access.check_token(token, *SCOPES)
+    return {"scopes": sorted(replica.access.scopes(token))}

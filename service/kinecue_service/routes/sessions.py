@@ -5,26 +5,26 @@ from fastapi import APIRouter, Response
 from kinecue.layouts import builtin_layouts
 from kinecue.protocol import ModelChoice, SessionName, SessionStatus
 from kinecue_service.errors import ServiceError
-from kinecue_service.routes import TheHub, needs
+from kinecue_service.routes import TheReplica, needs
 
 router = APIRouter(prefix="/v1/sessions", tags=["sessions"])
 
 
 @router.get("", dependencies=[needs("subscribe", "watch", "manage")], response_model=list[SessionStatus])
-async def list_sessions(hub: TheHub) -> Response:
+async def list_sessions(replica: TheReplica) -> Response:
     """The sessions that are connected to any replica, or were in the last minute."""
-    _, lately = hub.presence.statuses()
+    _, lately = replica.presence.statuses()
     return Response(b"[%b]" % b",".join(lately), media_type="application/json")
 
 
 @router.put("/{name:path}/model", dependencies=[needs("manage")], status_code=202)
-async def choose_model(name: SessionName, choice: ModelChoice, hub: TheHub) -> ModelChoice:
+async def choose_model(name: SessionName, choice: ModelChoice, replica: TheReplica) -> ModelChoice:
     """Give a connected session another model, or none. It moves once its bodies are at rest."""
-    if (session := hub.presence.connected(name)) is None:
+    if (session := replica.presence.connected(name)) is None:
         raise ServiceError("not_found", f"The session {name!r} is not connected.")
     if choice.model:
-        _, version = await hub.models.get(choice.model)
+        _, version = await replica.models.get(choice.model)
         if session.layout.partition("+")[0] in builtin_layouts():
             version.model.tracker(session.layout)
-    hub.sessions.choose_model(name, choice.model)
+    replica.sessions.choose_model(name, choice.model)
     return choice

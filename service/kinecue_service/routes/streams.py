@@ -11,13 +11,13 @@ from pydantic import TypeAdapter, ValidationError
 from kinecue.errors import KinecueError, first_problem
 from kinecue.protocol import MAX_REQUEST_BYTES, CloseCode, Hello, SessionName, Subscribe, Watch, Watching
 from kinecue_service.access import Scope
+from kinecue_service.broadcast.feed import Subscriber
+from kinecue_service.broadcast.views import ALL_LABELS, ALL_MEASURES, label_channel, measures_channel, view_channel
 from kinecue_service.errors import ServiceError, StoreError, refusal
-from kinecue_service.events import Subscriber
-from kinecue_service.hub import Hub
-from kinecue_service.routes import TheHub
-from kinecue_service.sockets import Socket
+from kinecue_service.replica import Replica
+from kinecue_service.routes import TheReplica
 from kinecue_service.telemetry import log
-from kinecue_service.views import ALL_LABELS, ALL_MEASURES, label_channel, measures_channel, view_channel
+from kinecue_service.transport.direct import Socket
 
 Greeting = TypeVar("Greeting", Hello, Subscribe, Watch)
 
@@ -28,17 +28,17 @@ _SPARE_SOCKETS = 1000  # For those that have not said hello yet, or are closing.
 
 
 @router.websocket("/sessions/{name:path}/frames")
-async def frames(websocket: WebSocket, name: str, hub: TheHub) -> None:
-    async with _accepted(websocket, hub) as socket:
-        hello = await _greeting(websocket, socket, hub, Hello, "send")
+async def frames(websocket: WebSocket, name: str, replica: TheReplica) -> None:
+    async with _accepted(websocket, replica) as socket:
+        hello = await _greeting(websocket, socket, replica, Hello, "send")
         _check_name(name)
-        if not hub.persistence.healthy:
+        if not replica.committer.healthy:
             raise StoreError
-        session, welcome = await hub.sessions.open(name, hello)
+        session, welcome = await replica.sessions.open(name, hello)
         log("Session began", session=name, model=welcome.model, resumed=welcome.resumed)
         socket.tell(welcome)
         session.socket = socket
-        hub.presence.report([session.report()])
+        replica.presence.report([session.report()])
         try:
             await session.run(socket)
         finally:
@@ -47,37 +47,37 @@ async def frames(websocket: WebSocket, name: str, hub: TheHub) -> None:
 
 
 @router.websocket("/events")
-async def events(websocket: WebSocket, hub: TheHub) -> None:
-    async with _accepted(websocket, hub) as socket:
-        request = await _greeting(websocket, socket, hub, Subscribe, "subscribe")
-        _admit_listener(socket, hub)
+async def events(websocket: WebSocket, replica: TheReplica) -> None:
+    async with _accepted(websocket, replica) as socket:
+        request = await _greeting(websocket, socket, replica, Subscribe, "subscribe")
+        _admit_listener(socket, replica)
         subscriber = Subscriber(socket, None if request.sessions is None else frozenset(request.sessions))
-        await hub.feed.catch_up(subscriber, request.after)
-        with hub.feed.following(subscriber):
+        await replica.feed.catch_up(subscriber, request.after)
+        with replica.feed.following(subscriber):
             names, channels = subscriber.sessions, list[str]()
             if request.labels:
                 channels += [ALL_LABELS] if names is None else map(label_channel, names)
             if request.measures:
                 channels += [ALL_MEASURES] if names is None else map(measures_channel, names)
-            await _relay(socket, hub, channels)
+            await _relay(socket, replica, channels)
 
 
 @router.websocket("/sessions/{name:path}/watch")
-async def watch(websocket: WebSocket, name: str, hub: TheHub) -> None:
-    async with _accepted(websocket, hub) as socket:
-        await _greeting(websocket, socket, hub, Watch, "watch")
+async def watch(websocket: WebSocket, name: str, replica: TheReplica) -> None:
+    async with _accepted(websocket, replica) as socket:
+        await _greeting(websocket, socket, replica, Watch, "watch")
         _check_name(name)
-        _admit_listener(socket, hub)
+        _admit_listener(socket, replica)
         socket.tell(Watching())
-        await _relay(socket, hub, [view_channel(name)])
+        await _relay(socket, replica, [view_channel(name)])
 
 
 @asynccontextmanager
-async def _accepted(websocket: WebSocket, hub: Hub) -> AsyncIterator[Socket]:
+async def _accepted(websocket: WebSocket, replica: Replica) -> AsyncIterator[Socket]:
     """Even a connection that will be refused is accepted first, or a browser could not be told why."""
     await websocket.accept()
-    socket = Socket(websocket, hub.settings.stall_s)
-    hub.sockets.add(socket)
+    socket = Socket(websocket, replica.settings.stall_s)
+    replica.sockets.add(socket)
     try:
         yield socket
     except KinecueError as error:
@@ -85,17 +85,19 @@ async def _accepted(websocket: WebSocket, hub: Hub) -> AsyncIterator[Socket]:
         log("Connection refused", code=refused.error.code, client=websocket.client and websocket.client.host)
         socket.refuse(refused)
     finally:
-        hub.listeners.discard(socket)
+        replica.listeners.discard(socket)
         socket.close(CloseCode.RESTARTING)
         await socket.finish()
-        hub.sockets.remove(socket)
+        replica.sockets.remove(socket)
 
 
-async def _greeting(websocket: WebSocket, socket: Socket, hub: Hub, kind: type[Greeting], scope: Scope) -> Greeting:
-    hub.access.check_site(websocket.headers)
-    if len(hub.sockets) > hub.settings.max_sessions + hub.settings.max_subscribers + _SPARE_SOCKETS:
+async def _greeting(
+    websocket: WebSocket, socket: Socket, replica: Replica, kind: type[Greeting], scope: Scope
+) -> Greeting:
+    replica.access.check_site(websocket.headers)
+    if len(replica.sockets) > replica.settings.max_sessions + replica.settings.max_subscribers + _SPARE_SOCKETS:
         raise ServiceError("busy", "This server has too many connections. Try again.")
-    name, seconds = kind.__name__.lower(), hub.settings.hello_s
+    name, seconds = kind.__name__.lower(), replica.settings.hello_s
     try:
         text = await asyncio.wait_for(socket.receive(), seconds) or b""
         if len(text) > MAX_REQUEST_BYTES:
@@ -106,10 +108,10 @@ async def _greeting(websocket: WebSocket, socket: Socket, hub: Hub, kind: type[G
     except ValidationError as error:
         raise ServiceError("bad_request", f"The first message must be {name}: {first_problem(error)}.") from None
     header = websocket.headers.get("authorization", "").partition(" ")[2]
-    hub.access.check_token(greeting.token or header, scope)
+    replica.access.check_token(greeting.token or header, scope)
     if isinstance(greeting, Subscribe) and greeting.measures:  # They tell as much about a person as a skeleton does.
-        hub.access.check_token(greeting.token or header, "watch")
-    if hub.stopping:
+        replica.access.check_token(greeting.token or header, "watch")
+    if replica.stopping:
         raise ServiceError("busy", "The server is stopping. Try again.")
     return greeting
 
@@ -121,16 +123,16 @@ def _check_name(name: str) -> None:
         raise ServiceError("bad_request", f"The session's name is not valid: {first_problem(error)}.") from None
 
 
-def _admit_listener(socket: Socket, hub: Hub) -> None:
-    if len(hub.listeners) >= (limit := hub.settings.max_subscribers):
+def _admit_listener(socket: Socket, replica: Replica) -> None:
+    if len(replica.listeners) >= (limit := replica.settings.max_subscribers):
         raise ServiceError("busy", f"This server has its limit of {limit} subscribers. Try again, or add a replica.")
-    hub.listeners.add(socket)
+    replica.listeners.add(socket)
 
 
-async def _relay(socket: Socket, hub: Hub, channels: Iterable[str]) -> None:
+async def _relay(socket: Socket, replica: Replica, channels: Iterable[str]) -> None:
     """Pass on what the channels carry, as far as the client keeps up, until it closes."""
     with ExitStack() as stack:
         for channel in channels:
-            stack.enter_context(hub.bus.listening(channel, socket.offer))
+            stack.enter_context(replica.bus.listening(channel, socket.offer))
         while await socket.receive() is not None:
             pass

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Depends, FastAPI, Query, Request, Response
 
 from kinecue.protocol import MAX_CLIP_BYTES, ModelName
 from kinecue_service.errors import ServiceError
-from kinecue_service.routes import TheHub, needs, read_body
-from kinecue_service.teaching import footage
+from kinecue_service.routes import TheReplica, needs, read_body
+from kinecue_service.teaching import material
 from kinecue_service.teaching.examples import Examples
 from kinecue_service.teaching.jobs import Jobs
 from kinecue_service.teaching.recorder import record
@@ -34,9 +34,9 @@ from kinecue_service.teaching.schema import (
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    hub = app.state.hub
-    app.state.examples = Examples(hub.store)
-    app.state.jobs = Jobs(hub.store, hub.models, app.state.examples)
+    replica = app.state.replica
+    app.state.examples = Examples(replica.store)
+    app.state.jobs = Jobs(replica.store, replica.models, app.state.examples)
     yield
     await app.state.jobs.close()
 
@@ -80,9 +80,9 @@ async def delete_examples(model: ModelName, examples: TheExamples) -> None:
 
 
 @router.post("/examples/{model}", status_code=201, openapi_extra=_CLIP)
-async def add_clip(model: ModelName, request: Request, hub: TheHub, examples: TheExamples) -> Example:
+async def add_clip(model: ModelName, request: Request, replica: TheReplica, examples: TheExamples) -> Example:
     async with _transfers:
-        stored = await hub.worker.run(footage.from_clip, await read_body(request, MAX_CLIP_BYTES))
+        stored = await replica.worker.run(material.from_clip, await read_body(request, MAX_CLIP_BYTES))
         return (await examples.add(model, [stored]))[0]
 
 
@@ -91,38 +91,38 @@ async def add_file(
     model: ModelName,
     options: Annotated[FileOptions, Query()],
     request: Request,
-    hub: TheHub,
+    replica: TheReplica,
     examples: TheExamples,
     jobs: TheJobs,
 ) -> list[Example]:
     """The body is a recording in any format that `kinecue train` reads. Each of its actions becomes an example."""
     jobs.expect()
     async with _transfers:
-        found = await hub.worker.run(footage.from_file, await read_body(request, MAX_FILE_BYTES), options)
+        found = await replica.worker.run(material.from_file, await read_body(request, MAX_FILE_BYTES), options)
         return await examples.add(model, found)
 
 
 @router.post("/examples/{model}/takes", status_code=201, dependencies=_SKELETONS)
 async def record_take(
-    model: ModelName, take: NewTake, request: Request, hub: TheHub, examples: TheExamples, jobs: TheJobs
+    model: ModelName, take: NewTake, request: Request, replica: TheReplica, examples: TheExamples, jobs: TheJobs
 ) -> Example:
     """Record the nearest body of a live session from now, and answer when it is over. Hanging up stores nothing."""
     series = NewSeries(**dict(take), count=1)
-    return (await record_series(model, series, request, hub, examples, jobs)).examples[0]
+    return (await record_series(model, series, request, replica, examples, jobs)).examples[0]
 
 
 @router.post("/examples/{model}/series", status_code=201, dependencies=_SKELETONS)
 async def record_series(
-    model: ModelName, take: NewSeries, request: Request, hub: TheHub, examples: TheExamples, jobs: TheJobs
+    model: ModelName, take: NewSeries, request: Request, replica: TheReplica, examples: TheExamples, jobs: TheJobs
 ) -> Series:
     """As a take, for several repetitions that need no pause between them. Each becomes an example."""
-    if not hub.presence.connected(take.session):
+    if not replica.presence.connected(take.session):
         raise ServiceError("not_found", f"The session {take.session!r} is not connected.")
     if _takes.locked():
         raise ServiceError("busy", f"This server is recording its limit of {MAX_TAKES} takes. Try again.")
     jobs.expect()
     async with _takes:
-        recorded = await record(hub.bus, take, request.is_disconnected)
+        recorded = await record(replica.bus, take, request.is_disconnected)
         return Series(examples=await examples.add(model, recorded.examples), cuts=recorded.cuts)
 
 
@@ -130,7 +130,7 @@ async def record_series(
 async def export_examples(model: ModelName, examples: TheExamples) -> Response:
     """A ZIP file. Unpacked, it is a folder for `kinecue train`."""
     async with _transfers:
-        data = await asyncio.to_thread(footage.archive, await examples.load(model))
+        data = await asyncio.to_thread(material.archive, await examples.load(model))
         return Response(data, media_type="application/zip")
 
 
@@ -139,7 +139,7 @@ async def replay_example(
     model: ModelName, id: ExampleId, examples: TheExamples, most: Annotated[int, Query(ge=2, le=MAX_POSES)] = MAX_POSES
 ) -> Response:
     async with _transfers:
-        poses = await asyncio.to_thread(footage.poses, await examples.get(model, id), most)
+        poses = await asyncio.to_thread(material.poses, await examples.get(model, id), most)
         return Response(poses, media_type="application/json")
 
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from kinecue_service.errors import ServiceError
 from kinecue_service.store import Store
-from kinecue_service.teaching import footage
-from kinecue_service.teaching.footage import Stored
+from kinecue_service.teaching import material
+from kinecue_service.teaching.material import Stored
 from kinecue_service.teaching.schema import MAX_EXAMPLES, MAX_SET_BYTES, MAX_SETS, Example, ExampleChange, ExampleSet
 
 _SETS = "example-sets"
@@ -61,7 +61,7 @@ class Examples:
 
     async def change(self, model: str, id: str, change: ExampleChange) -> Example:
         stored = await self.get(model, id)
-        example = await asyncio.to_thread(footage.changed, stored, change)
+        example = await asyncio.to_thread(material.changed, stored, change)
         if not await self._store.put_blob(_space(model), id, _meta(example), expected=_meta(stored.example)):
             raise ServiceError("conflict", "The example changed meanwhile. Try again.")
         return example

@@ -14,15 +14,15 @@ from contextlib import suppress
 from pydantic import JsonValue
 
 from kinecue.errors import KinecueError, TrainingError
-from kinecue.formats.source import is_action
+from kinecue.labels import is_action
 from kinecue.model import Model
 from kinecue.protocol import ModelSummary
 from kinecue.recipes import method_named
 from kinecue_service.errors import ServiceError, StoreError
-from kinecue_service.models import Models
+from kinecue_service.models.catalog import Models
 from kinecue_service.store import Store
 from kinecue_service.teaching.examples import Examples, fingerprint
-from kinecue_service.teaching.footage import Stored
+from kinecue_service.teaching.material import Stored
 from kinecue_service.teaching.schema import MAX_JOB_S, MAX_JOBS, Job, NewJob
 from kinecue_service.teaching.trainer import Trainer
 from kinecue_service.telemetry import log

@@ -6,16 +6,16 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
 from kinecue.errors import RecordingError
-from kinecue.formats.source import is_action
+from kinecue.labels import is_action
 from kinecue.layouts import Layout, as_layout
 from kinecue.protocol import View
 from kinecue.splitting import describe
-from kinecue.takes import Take
-from kinecue_service.bus import Bus
-from kinecue_service.frames import as_array
-from kinecue_service.teaching.footage import Stored, from_cuts
+from kinecue.takes import Attempt
+from kinecue_service.broadcast.bus import Bus
+from kinecue_service.broadcast.views import view_channel
+from kinecue_service.teaching.material import Stored, from_cuts
 from kinecue_service.teaching.schema import NewSeries
-from kinecue_service.views import view_channel
+from kinecue_service.wire.frames import as_array
 
 _LOOK_EVERY_S = 0.1
 _PATIENCE_S = 5.0
@@ -32,7 +32,7 @@ class _Recorder:
 
     def __init__(self, request: NewSeries) -> None:
         self._request = request
-        self._take: Take | None = None
+        self._take: Attempt | None = None
         self._layout: str | Layout = ""
 
     def add(self, texts: list[bytes]) -> Recorded | None:
@@ -41,7 +41,7 @@ class _Recorder:
         for view in map(View.model_validate_json, texts):
             if self._take is None:
                 wanted = request.count if is_action(request.label) else None
-                self._take = Take(as_layout(view.layout), request.seconds, wanted, request.split)
+                self._take = Attempt(as_layout(view.layout), request.seconds, wanted, request.split)
                 self._layout = view.layout
             if view.layout != self._layout:
                 raise RecordingError("The session changed its layout during the take. Record it again.")

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, StringConstraints
 
-from kinecue.formats.source import NO_ACTION, is_action, tidy
+from kinecue.labels import NO_ACTION, is_action, tidy
 from kinecue.messages import Position
 from kinecue.model_file import MAX_CLASS_NAME
 from kinecue.protocol import Clip, Seconds, SessionName

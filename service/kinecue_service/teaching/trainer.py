@@ -11,8 +11,8 @@ from kinecue.errors import KinecueError, TrainingError
 from kinecue.method import Progress
 from kinecue.recipes import DEFAULT_METHOD, method_named
 from kinecue.training import train
-from kinecue_service.teaching.footage import Stored, recordings
-from kinecue_service.worker import become_worker
+from kinecue_service.processes import become_worker
+from kinecue_service.teaching.material import Stored, recordings
 
 _IDLE_S = 600
 

@@ -15,7 +15,7 @@ from kinecue.methods.elastic.settings import ElasticSettings
 from kinecue.methods.elastic.shapes import BODY, Shapes, Templates, poses_of, shapes_from
 from kinecue.methods.examples import at_most, folds
 from kinecue.model_file import Section
-from kinecue.motion import Example, TrainingSet
+from kinecue.motion import LabelledMotion, TrainingSet
 
 _USUAL_SHARPNESS = 20.0
 _TRIED_PER_FOLD = 40
@@ -33,7 +33,7 @@ def train_judge(data: TrainingSet, settings: ElasticSettings, progress: Progress
     count = len(examples)
     # The examples, then their mirror images.
     shapes = shapes_from(np.concatenate([poses, BODY.mirrored(poses)]), settings)
-    examples += [Example(replace(motion, name=f"{motion.name} (mirrored)"), label) for motion, label in examples]
+    examples += [LabelledMotion(replace(motion, name=f"{motion.name} (mirrored)"), label) for motion, label in examples]
     thresholds = np.zeros(shapes.motion.shape[1], np.float32)
     if settings.parts == "moving_limbs":
         arms, legs = np.split(shapes.motion[:count], 2, axis=1)
@@ -64,7 +64,7 @@ def train_judge(data: TrainingSet, settings: ElasticSettings, progress: Progress
 
 
 def _groups(
-    examples: Sequence[Example], rows: Integers, classes: tuple[str, ...], settings: ElasticSettings
+    examples: Sequence[LabelledMotion], rows: Integers, classes: tuple[str, ...], settings: ElasticSettings
 ) -> list[tuple[str, Integers]]:
     """The name of each template, and the rows that it is the mean of. The later half of `examples` is mirrored."""
     if settings.templates == "examples":

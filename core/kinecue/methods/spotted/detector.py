@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from kinecue.arrays import Floats
-from kinecue.method import NO_ACTION, Detector, Estimate, Judge
+from kinecue.method import NO_CLASS, Detector, Estimate, Judge
 from kinecue.methods.spotted.settings import SpottedSettings
 from kinecue.model_file import Section
 from kinecue.motion import Motion, TrainingSet
@@ -42,7 +42,7 @@ class SpottedDetector:
 
     def start(self) -> Floats:
         state = np.concatenate([np.zeros(self._poses.stop, np.float32), self._spotter.start()])
-        state[self._ages], state[_LOWEST], state[_ACTION] = np.inf, 1, NO_ACTION
+        state[self._ages], state[_LOWEST], state[_ACTION] = np.inf, 1, NO_CLASS
         return state
 
     def step(self, state: Floats, pose: Floats, unseen: int, dt: float) -> Estimate:
@@ -51,26 +51,26 @@ class SpottedDetector:
         if state[_PHASE] != _WATCHING and progress <= state[_LOWEST]:
             # The next action starts where progress was last at its lowest: at rest, or between two performances.
             state[_LOWEST], state[_ONSET_AGE] = progress, 0
-        over = began or spotted == NO_ACTION
+        over = began or spotted == NO_CLASS
         fired = bool(state[_PHASE] == _WATCHING and (over or progress >= self._settings.commit_at))
         if fired:
             self._look(state, progress)
             state[_PHASE], state[_ACTION] = _COMMITTED, state[self._shares].argmax()
             state[_LOWEST], state[_ONSET_AGE] = 1, 0
         elif over or state[_PHASE] != _COMMITTED:
-            state[_ACTION] = NO_ACTION
+            state[_ACTION] = NO_CLASS
         if began:
             state[_PHASE] = _WATCHING
         elif over and not fired:
             state[_PHASE] = _WAITING
         if self._settings.window:
-            acting, due = fired or seen != NO_ACTION, state[_LOOK_AGE] >= _WINDOW_EVERY_S
+            acting, due = fired or seen != NO_CLASS, state[_LOOK_AGE] >= _WINDOW_EVERY_S
         else:
             acting = state[_PHASE] != _WAITING
             due = began or (state[_PHASE] == _WATCHING and progress >= state[_LOOKED_AT] + _LOOK_EVERY)
         if not acting:
             state[self._shares] = 0
-            return NO_ACTION, sureness if seen == NO_ACTION else 1 - sureness, -1.0, NO_ACTION, False
+            return NO_CLASS, sureness if seen == NO_CLASS else 1 - sureness, -1.0, NO_CLASS, False
         if not fired and (due or not state[self._shares].any()):
             self._look(state, progress)
         best = int(state[self._shares].argmax())

@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 
 from kinecue.arrays import Floats
-from kinecue.method import NO_ACTION, Estimate
+from kinecue.method import NO_CLASS, Estimate
 from kinecue.methods.weighted_covariance.decision import AGE, EVIDENCE, HORIZON, LINGER_S, attend, decide
 from kinecue.methods.weighted_covariance.descriptor import FEATURES, RATE, observe
 from kinecue.methods.weighted_covariance.settings import CovarianceSettings
@@ -61,9 +61,9 @@ class CovarianceDetector:
             # Frames at rest weigh next to nothing, so the last action would colour the next one however late.
             if was_active and settings.afresh:
                 state[self._moments] = 0
-            return NO_ACTION, resting, -1.0, NO_ACTION, False
+            return NO_CLASS, resting, -1.0, NO_CLASS, False
         if decision[AGE] < settings.initial_s - 1e-6:
-            return NO_ACTION, 0.0, -1.0, NO_ACTION, False
+            return NO_CLASS, 0.0, -1.0, NO_CLASS, False
         distances = np.empty(templates.classes)
         templates.by_class(covariance, state[self._memory], self._horizon, distances)
         return decide(decision, distances, dt, settings.rule == "boundary", self._dwell_s)

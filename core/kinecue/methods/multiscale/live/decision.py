@@ -10,7 +10,7 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
-from kinecue.method import NO_ACTION, Estimate
+from kinecue.method import NO_CLASS, Estimate
 from kinecue.methods.multiscale.live.network import AGE_EDGES_S, AGES, OTHER, REST
 from kinecue.methods.multiscale.live.sketch import RATE
 
@@ -152,7 +152,7 @@ def _checked(share: float, nothing: float, rules: Floats, cost: float, progress:
 def _label(state: Floats, shares: Floats, classes: int) -> int:
     recent, new = _is_recent(state), state[_NEW]
     nothing = shares[classes + REST] + shares[classes + OTHER]
-    best, highest = NO_ACTION, nothing * (_REST_WEIGHT if recent or state[_AGE] > _SETTLED_S else 1.0)
+    best, highest = NO_CLASS, nothing * (_REST_WEIGHT if recent or state[_AGE] > _SETTLED_S else 1.0)
     for label in range(classes):
         repeated = recent and label + 1 == state[_LAST_FIRED]
         weighted = shares[label] * (1 - (1 - _REPEAT_WEIGHT) * new if repeated else 1.0)
@@ -191,13 +191,13 @@ def decide(state: Floats, logits: Floats, rules: Floats, cost: float) -> bool:
     fired = evidence >= own[DWELL_S] and cost != NOT_NOW and cost < _WORST_FIT * own[ALLOWED_COST]
     if fired:
         _fire(state, candidate, own, logits[classes + 2 : -1])
-    elif previous != NO_ACTION:
+    elif previous != NO_CLASS:
         state[_DOUBT_S] = state[_DOUBT_S] + 1 / RATE if shares[previous] < _ENDS_BELOW else 0.0
         state[_RESTED] = state[_RESTED] or shares[classes + REST] > _RESTING
         if state[_DOUBT_S] > _ENDS_AFTER_S:
             state[_ACTION] = 0
     best = candidate if fired else _label(state, shares, classes)
-    state[_BEST], state[_CONFIDENCE] = best + 1, min(nothing if best == NO_ACTION else shares[best], 1.0)
+    state[_BEST], state[_CONFIDENCE] = best + 1, min(nothing if best == NO_CLASS else shares[best], 1.0)
     return bool(fired)
 
 
@@ -228,6 +228,6 @@ def is_muted(state: Floats) -> bool:
 
 @kernel()
 def estimate(state: Floats, fired: bool) -> Estimate:
-    best, told = int(state[_BEST]) - 1, NO_ACTION if state[_MUTED] else action(state)
-    progress = -1.0 if best == NO_ACTION else state[_PROGRESS]
-    return best, state[_CONFIDENCE], progress, told, fired and told != NO_ACTION
+    best, told = int(state[_BEST]) - 1, NO_CLASS if state[_MUTED] else action(state)
+    progress = -1.0 if best == NO_CLASS else state[_PROGRESS]
+    return best, state[_CONFIDENCE], progress, told, fired and told != NO_CLASS

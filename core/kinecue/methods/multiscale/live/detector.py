@@ -4,7 +4,7 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
-from kinecue.method import NO_ACTION, Comparison, Estimate, Measured
+from kinecue.method import NO_CLASS, Comparison, Estimate, Measured
 from kinecue.methods.multiscale.live import (
     alignment,
     comparison,
@@ -87,14 +87,14 @@ def judge(
     description.describe(described, now)
     action, last_fired = decision.action(state), decision.last_fired(state)
     performance.advance(
-        performed, described, classes[action, decision.RULES_SIZE :], points, hidden, action != NO_ACTION
+        performed, described, classes[action, decision.RULES_SIZE :], points, hidden, action != NO_CLASS
     )
     guide = classes[candidate, decision.RULES_SIZE :]
     swing.advance(swung, described, classes[swing.current(swung)[0], decision.RULES_SIZE :], hidden)
     share = decision.probability(state, len(classes), candidate)
     fired = bool(guide[swing.SWINGS]) and swing.begins(swung, described, candidate, share, guide, hidden)
     swinging, cosine = swing.current(swung)
-    if swinging != NO_ACTION:
+    if swinging != NO_CLASS:
         decision.impose(state, logits, classes, swinging, cosine, fired)
     elif ticks and not guide[swing.SWINGS]:
         cost = alignment.follow(aligned, described, candidate, guide, points, hidden, ticks)

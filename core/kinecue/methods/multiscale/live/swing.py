@@ -9,7 +9,7 @@ import numpy as np
 
 from kinecue.arrays import Floats
 from kinecue.compiled import kernel
-from kinecue.method import NO_ACTION
+from kinecue.method import NO_CLASS
 from kinecue.methods.multiscale.live.alignment import GUIDE_SIZE, NEEDED_BONES, PASSED
 from kinecue.methods.multiscale.live.description import PLACES, RECALLED_TICKS, in_view, recall
 from kinecue.methods.multiscale.live.sketch import RATE
@@ -80,8 +80,8 @@ def _cosine(start: Floats, end: Floats, guide: Floats, weights: Floats) -> float
 
 @kernel()
 def current(state: Floats) -> tuple[int, float]:
-    """The class of the swing that is under way, or NO_ACTION, and its cosine."""
-    return NO_ACTION if state[_OVER] else int(state[_LABEL]) - 1, float(state[_COSINE])
+    """The class of the swing that is under way, or NO_CLASS, and its cosine."""
+    return NO_CLASS if state[_OVER] else int(state[_LABEL]) - 1, float(state[_COSINE])
 
 
 @kernel()

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kinecue.arrays import Floats
+from kinecue.method import NO_CLASS
 from kinecue.methods.multiscale.training import everyday, near_misses
 from kinecue.methods.multiscale.training.footage import Footage, landmarks
 from kinecue.methods.multiscale.training.invention import Inventor
 
-_NO_CLASS = -1
 _NEAREST_M = 0.22  # A negative's outline keeps at least this far from every take's.
 _MARGIN = 0.9  # And this share of how far the takes of that class lie from their near neighbours.
 _MOST_COMPARED = 400
@@ -48,7 +48,7 @@ def make_negatives(footage: Footage, count: int, rng: np.random.Generator) -> li
         take = inventor.take()
         if (sketches := kinds[kind](take)) is not None:
             sketches = (sketches * shown).astype(np.float32)
-            made.append(Negative(sketches, _outline(sketches), take.label if kinds[kind] is retimed else _NO_CLASS))
+            made.append(Negative(sketches, _outline(sketches), take.label if kinds[kind] is retimed else NO_CLASS))
     return made
 
 

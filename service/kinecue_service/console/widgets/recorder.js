@@ -2,7 +2,7 @@
 
 import { complain, show, tell } from "./dialogs.js";
 import { h, pause, setText } from "./dom.js";
-import { server } from "./server.js";
+import { server } from "../state/server.js";
 import { play } from "./sound.js";
 import { stage } from "./stage.js";
 import { NONE, className } from "./words.js";

@@ -15,19 +15,26 @@ from kinecue.messages import Label, Transition
 from kinecue.protocol import STREAM_LOST_AFTER_S, CloseCode, Error, Hello
 from kinecue.recognizer import Answer
 from kinecue.snapshot import Snapshot
-from kinecue_service.bus import Bus
-from kinecue_service.capture_clock import CaptureClock
-from kinecue_service.counter import Counter
+from kinecue_service.broadcast.bus import Bus
+from kinecue_service.broadcast.presence import BodyReport, Report
+from kinecue_service.broadcast.views import (
+    ALL_LABELS,
+    ALL_MEASURES,
+    label_channel,
+    measures_channel,
+    view,
+    view_channel,
+)
 from kinecue_service.errors import refusal
-from kinecue_service.frames import Parsed, parse_frame
-from kinecue_service.ledger import Ledger, SavedSession
-from kinecue_service.models import Version
-from kinecue_service.presence import BodyReport, Report
+from kinecue_service.models.catalog import Version
+from kinecue_service.sessions.capture_clock import CaptureClock
+from kinecue_service.sessions.counter import Counter
+from kinecue_service.sessions.ledger import Ledger, SavedSession
 from kinecue_service.settings import Settings
-from kinecue_service.sockets import Socket
 from kinecue_service.store import Commit
 from kinecue_service.telemetry import BAD_FRAMES, FRAMES, log
-from kinecue_service.views import ALL_LABELS, ALL_MEASURES, label_channel, measures_channel, view, view_channel
+from kinecue_service.transport.direct import Socket
+from kinecue_service.wire.frames import Parsed, parse_frame
 
 SAVE_EVERY_S = 1.4
 

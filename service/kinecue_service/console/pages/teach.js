@@ -1,20 +1,20 @@
 // The Teach page: one model's gestures, beside the session that they are recorded from and tried on.
 
-import { diagnosis } from "./diagnosis.js";
-import { askModelName, attempt, complain, confirm, tell } from "./dialogs.js";
-import { field, fill, follow, h, icon, iconButton, offer } from "./dom.js";
-import { Feed } from "./feed.js";
-import { dropZone, pickFiles, saveFile } from "./files.js";
-import { gestures } from "./gestures.js";
-import { Lesson } from "./lesson.js";
+import { diagnosis } from "../widgets/diagnosis.js";
+import { askModelName, attempt, complain, confirm, tell } from "../widgets/dialogs.js";
+import { field, fill, follow, h, icon, iconButton, offer } from "../widgets/dom.js";
+import { Feed } from "../state/feed.js";
+import { dropZone, pickFiles, saveFile } from "../widgets/files.js";
+import { gestures } from "../widgets/gestures.js";
+import { Lesson } from "../state/lesson.js";
 import { noSessions } from "./live.js";
-import { recordTakes } from "./recorder.js";
-import { server } from "./server.js";
-import { stage } from "./stage.js";
-import { training } from "./training.js";
-import { triggers } from "./triggers.js";
-import { addFiles } from "./uploads.js";
-import { count, link } from "./words.js";
+import { recordTakes } from "../widgets/recorder.js";
+import { server } from "../state/server.js";
+import { stage } from "../widgets/stage.js";
+import { training } from "../widgets/training.js";
+import { triggers } from "../widgets/triggers.js";
+import { addFiles } from "../widgets/uploads.js";
+import { count, link } from "../widgets/words.js";
 
 const FIRST_MODEL = "gestures";
 const recording = { takes: 3, countdown: 5, split: 1 };

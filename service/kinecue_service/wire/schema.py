@@ -1,4 +1,4 @@
-"""The WebSocket messages as JSON Schema: `python -m kinecue_service.schema > docs/protocol.schema.json`."""
+"""The WebSocket messages as JSON Schema: `python -m kinecue_service.wire.schema > docs/protocol.schema.json`."""
 
 import json
 from typing import Any

@@ -3,7 +3,7 @@
 import { confirm } from "./dialogs.js";
 import { field, fill, h, icon, offer, pause, setText } from "./dom.js";
 import { isWeak, nextStep } from "./forecast.js";
-import { server } from "./server.js";
+import { server } from "../state/server.js";
 import { count } from "./words.js";
 
 const FOLLOW_S = 0.3;

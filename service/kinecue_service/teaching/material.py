@@ -19,12 +19,12 @@ from kinecue.classification import FEWEST_FRAMES
 from kinecue.errors import RecordingError, first_problem
 from kinecue.formats import ENCODERS, ReadOptions, read_bytes
 from kinecue.formats.folders import folder_name, labelled_as
-from kinecue.formats.source import NO_ACTION, is_action, labelled
+from kinecue.labels import NO_ACTION, is_action, labelled
 from kinecue.plausibility import check_plausible
 from kinecue.recording import Recording, Span, elapsed
 from kinecue.splitting import Cut, repetitions_in, split
 from kinecue.takes import checked
-from kinecue_service.classifier import clip_recording
+from kinecue_service.models.classifier import clip_recording
 from kinecue_service.teaching.schema import (
     MAX_EXAMPLES,
     MAX_FILE_BYTES,

@@ -5,7 +5,7 @@ import { fill, h, icon, iconButton, setText, sync } from "./dom.js";
 import { editTake, thumbnail } from "./editor.js";
 import { dropZone, pickFiles } from "./files.js";
 import { outcome } from "./forecast.js";
-import { server } from "./server.js";
+import { server } from "../state/server.js";
 import { addFiles } from "./uploads.js";
 import { NONE, className, count, seconds } from "./words.js";
 

@@ -12,9 +12,9 @@ from kinecue.errors import ModelError
 from kinecue.messages import Transition
 from kinecue.protocol import CloseCode, Hello, Welcome
 from kinecue_service.errors import ServiceError, StoreError
-from kinecue_service.ledger import Ledger, SavedSession
-from kinecue_service.models import NO_MODEL, Models, Version, unknown_model
-from kinecue_service.session import Session, Surroundings
+from kinecue_service.models.catalog import NO_MODEL, Models, Version, unknown_model
+from kinecue_service.sessions.ledger import Ledger, SavedSession
+from kinecue_service.sessions.state import Session, Surroundings
 from kinecue_service.store import Store
 
 CLAIMS, CHOICES = "claims", "choices"

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from pydantic_core import from_json, to_json
 
 from kinecue.protocol import Subscribed
-from kinecue_service.presence import Presence
-from kinecue_service.sockets import Socket
+from kinecue_service.broadcast.presence import Presence
 from kinecue_service.store import Cursor, Entry, Page, Store
 from kinecue_service.telemetry import GAPS, log
+from kinecue_service.transport.direct import Socket
 
 
 @dataclass(eq=False, slots=True)

@@ -1,7 +1,7 @@
 // Adding recordings as examples, and asking for what a file does not say about itself.
 
 import { ask, complain, meanwhile, tell } from "./dialogs.js";
-import { server } from "./server.js";
+import { server } from "../state/server.js";
 import { count } from "./words.js";
 
 /** The server's refusal names the option of `kinecue train` that would help. */

@@ -9,9 +9,9 @@ from kinecue.layouts import as_layout
 from kinecue.model import Model
 from kinecue.protocol import Clip
 from kinecue.recording import Recording
-from kinecue_service.frames import as_array
-from kinecue_service.models import Version
-from kinecue_service.worker import Worker
+from kinecue_service.models.catalog import Version
+from kinecue_service.processes import Worker
+from kinecue_service.wire.frames import as_array
 
 _KEPT_LOADED = 4
 _models: dict[str, Model] = {}

@@ -20,8 +20,8 @@ from websockets.protocol import Protocol, Side, State
 
 from kinecue.protocol import MAX_MESSAGE_BYTES, CloseCode
 from kinecue_service.errors import ServiceError
-from kinecue_service.framing import frame_size, framed, usual_message
 from kinecue_service.telemetry import CLOSES
+from kinecue_service.transport.framing import frame_size, framed, usual_message
 
 MAX_UNREAD_BYTES = 2**20
 """How far a peer may fall behind, beyond what the operating system holds for it."""

@@ -1,7 +1,7 @@
 // The server: its client, what the token allows, and which sessions it has.
 
-import { Client, segment } from "../client/kinecue.js";
-import { pause } from "./dom.js";
+import { Client, segment } from "../../client/kinecue.js";
+import { pause } from "../widgets/dom.js";
 
 const TOKEN = "kinecue-token";
 const POLL_S = 1;

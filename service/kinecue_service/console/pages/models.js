@@ -1,12 +1,12 @@
 // The Models page: upload, inspect, adjust, download and delete.
 
-import { askModelName, attempt, confirm, meanwhile, tell } from "./dialogs.js";
-import { empty, fill, follow, h, icon, iconButton } from "./dom.js";
-import { dropZone, pickFiles, saveFile } from "./files.js";
-import { outcome } from "./forecast.js";
-import { server } from "./server.js";
-import { classSensitivity, tuning } from "./tuning.js";
-import { bytes, count, date, link } from "./words.js";
+import { askModelName, attempt, confirm, meanwhile, tell } from "../widgets/dialogs.js";
+import { empty, fill, follow, h, icon, iconButton } from "../widgets/dom.js";
+import { dropZone, pickFiles, saveFile } from "../widgets/files.js";
+import { outcome } from "../widgets/forecast.js";
+import { server } from "../state/server.js";
+import { classSensitivity, tuning } from "../widgets/tuning.js";
+import { bytes, count, date, link } from "../widgets/words.js";
 
 const usersOf = (name) =>
   server.sessions.filter(({ model, connected }) => connected && model === name).map(({ session }) => session);

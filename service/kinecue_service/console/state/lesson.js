@@ -1,8 +1,8 @@
 // What is being taught to one model: its examples, its latest job, and the choices for the next one.
 
-import { attempt } from "./dialogs.js";
+import { attempt } from "../widgets/dialogs.js";
 import { server } from "./server.js";
-import { NONE } from "./words.js";
+import { NONE } from "../widgets/words.js";
 
 /** By model. Gestures without takes are not on the server, and should survive a visit to another page. */
 const named = new Map();

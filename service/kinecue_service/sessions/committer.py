@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from itertools import islice
 
 from kinecue.protocol import STREAM_LOST_AFTER_S, CloseCode
-from kinecue_service.bus import Bus
+from kinecue_service.broadcast.bus import Bus
+from kinecue_service.broadcast.feed import Feed
 from kinecue_service.errors import StoreError
-from kinecue_service.events import Feed
-from kinecue_service.ledger import Ledger, SavedSession
-from kinecue_service.models import Models
-from kinecue_service.session import Session
-from kinecue_service.sessions import TAKEN_OVER
+from kinecue_service.models.catalog import Models
+from kinecue_service.sessions.ledger import Ledger, SavedSession
+from kinecue_service.sessions.registry import TAKEN_OVER
+from kinecue_service.sessions.state import Session
 from kinecue_service.store import Commit, Outcome, Store
 from kinecue_service.telemetry import COMMIT_SECONDS, STORE_ERRORS, TRANSITIONS, log
 
@@ -26,7 +26,7 @@ _SLOW_S = 1.0
 _LAPSED = "The session's lease ran out. Resume it."
 
 
-class Persistence:
+class Committer:
     def __init__(self, store: Store, bus: Bus, feed: Feed, models: Models) -> None:
         self.epoch = feed.cursor.epoch
         self.ready_s = 0.0

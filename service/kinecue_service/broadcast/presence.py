@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 
 from kinecue.messages import Position
-from kinecue_service.bus import Bus
+from kinecue_service.broadcast.bus import Bus
 
 CHANNEL = "presence"
 LATELY_S = 60.0

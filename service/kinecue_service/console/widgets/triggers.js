@@ -2,7 +2,7 @@
 
 import { attempt, tell } from "./dialogs.js";
 import { every, follow, h, setText, sync } from "./dom.js";
-import { server } from "./server.js";
+import { server } from "../state/server.js";
 import { NONE, className, percent } from "./words.js";
 
 const MISSED = "missed";

@@ -3,8 +3,8 @@
 from kinecue.layouts import Layout
 from kinecue.messages import Transition
 from kinecue.recognizer import Answer, Recognizer
-from kinecue_service.frames import Parsed
-from kinecue_service.models import Version
+from kinecue_service.models.catalog import Version
+from kinecue_service.wire.frames import Parsed
 
 _REPEATED_S = 2.0
 

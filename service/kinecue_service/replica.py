@@ -9,17 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 from kinecue.protocol import STATUS_EVERY_S, CloseCode
-from kinecue_service import models, presence, sessions, telemetry
+from kinecue_service import telemetry
 from kinecue_service.access import Access
-from kinecue_service.bus import Bus, Listener
+from kinecue_service.broadcast import presence
+from kinecue_service.broadcast.bus import Bus, Listener
+from kinecue_service.broadcast.feed import Feed
 from kinecue_service.errors import StoreError
-from kinecue_service.events import Feed
-from kinecue_service.persistence import LOGGED, Persistence
-from kinecue_service.session import Surroundings
+from kinecue_service.models import catalog as models
+from kinecue_service.processes import Worker
+from kinecue_service.sessions import registry as sessions
+from kinecue_service.sessions.committer import LOGGED, Committer
+from kinecue_service.sessions.state import Surroundings
 from kinecue_service.settings import Settings
-from kinecue_service.sockets import Socket
 from kinecue_service.store import Store
-from kinecue_service.worker import Worker
+from kinecue_service.transport.direct import Socket
 
 _TICK_S = 0.25
 _FROZEN_S = 3.0
@@ -27,22 +30,22 @@ _FOLLOW_MODELS_S = 5.0  # In case the message about a change was lost.
 _EXPIRE_S = 10.0
 
 
-class Hub:
+class Replica:
     def __init__(self, settings: Settings, store: Store, feed: Feed) -> None:
         self.settings, self.store, self.feed = settings, store, feed
         self.access = Access(settings)
         self.bus = Bus(store)
         self.models = models.Models(store, self.bus)
         self.presence = presence.Presence(self.bus)
-        self.persistence = Persistence(store, self.bus, feed, self.models)
+        self.committer = Committer(store, self.bus, feed, self.models)
         self.worker = Worker()
         self.sockets: set[Socket] = set()
         self.listeners: set[Socket] = set()
         """The sockets of subscribers and viewers."""
         self.stopping = False
         self._threads = ThreadPoolExecutor(os.cpu_count(), "detector")
-        around = Surroundings(settings, self.bus, self._threads, self.persistence.commit_soon)
-        self.sessions = sessions.Sessions(store, self.models, around, lambda: self.persistence.ready_s)
+        around = Surroundings(settings, self.bus, self._threads, self.committer.commit_soon)
+        self.sessions = sessions.Sessions(store, self.models, around, lambda: self.committer.ready_s)
         self._ticked = time.monotonic()
 
     @asynccontextmanager
@@ -52,9 +55,9 @@ class Hub:
         telemetry.SESSIONS.set_function(lambda: len(live))
         telemetry.SUBSCRIBERS.set_function(lambda: len(self.listeners))
         telemetry.WAITING.set_function(lambda: sum(len(session.ledger.waiting) for session in live.values()))
-        telemetry.STORE_HEALTHY.set_function(lambda: self.persistence.healthy)
+        telemetry.STORE_HEALTHY.set_function(lambda: self.committer.healthy)
         listeners: dict[str, Listener] = {
-            LOGGED: lambda _: self.persistence.wake.set(),
+            LOGGED: lambda _: self.committer.wake.set(),
             models.CHANGED: lambda _: self.sessions.models_changed.set(),
             presence.CHANNEL: self.presence.hear,
             sessions.CLAIMS: self.sessions.hear_claim,
@@ -67,12 +70,12 @@ class Hub:
                 stack.enter_context(self.bus.listening(channel, listener))
             tasks = await stack.enter_async_context(asyncio.TaskGroup())
             for work in (
-                self.persistence.run(live),
+                self.committer.run(live),
                 self.bus.send_forever(),
                 self.bus.receive_forever(),
                 self._follow_models(),
                 _every(_TICK_S, self._tick),
-                _every(2 * _TICK_S, self.persistence.end_lapsed),
+                _every(2 * _TICK_S, self.committer.end_lapsed),
                 _every(STATUS_EVERY_S, self._report),
                 _every(1, self.bus.beat),
                 _every(min(_EXPIRE_S, self.settings.keep_sessions_s, self.settings.keep_events_s), self._expire),
@@ -99,21 +102,21 @@ class Hub:
 
     async def _tick(self) -> None:
         before, self._ticked = self._ticked, time.monotonic()
-        seconds, persistence = self._ticked - before, self.persistence
+        seconds, committer = self._ticked - before, self.committer
         telemetry.LOOP_DELAY.observe(max(seconds - _TICK_S, 0))
         if seconds > _FROZEN_S:
             seconds = 0
-            persistence.doubt(self.sessions.live)
-        persistence.ready_s = persistence.ready_s + seconds if persistence.healthy else 0.0
+            committer.doubt(self.sessions.live)
+        committer.ready_s = committer.ready_s + seconds if committer.healthy else 0.0
         now = time.time()
         for session in self.sessions.live.values():
             session.tick(seconds, now)
         self.presence.report([session.report() for session in self.sessions.sweep()])
-        persistence.wake.set()
+        committer.wake.set()
 
     async def _report(self) -> None:
         self.presence.report([session.report() for session in self.sessions.live.values()])
-        self.feed.send_status(self.presence, self.persistence.healthy)
+        self.feed.send_status(self.presence, self.committer.healthy)
 
     async def _follow_models(self) -> None:
         changed = self.sessions.models_changed
@@ -122,7 +125,7 @@ class Hub:
                 await asyncio.wait_for(changed.wait(), _FOLLOW_MODELS_S)
             changed.clear()
             with suppress(StoreError):
-                await self.sessions.follow_models(self.persistence.epoch)
+                await self.sessions.follow_models(self.committer.epoch)
 
     async def _expire(self) -> None:
         keep_s = self.settings.keep_sessions_s
@@ -135,5 +138,5 @@ class Hub:
 async def _every(seconds: float, work: Callable[[], Awaitable[None]]) -> None:
     while True:
         await asyncio.sleep(seconds)
-        with suppress(StoreError):  # Persistence reports an outage, once.
+        with suppress(StoreError):  # Committer reports an outage, once.
             await work()

@@ -1,16 +1,16 @@
 // The Live page: the sessions, and one of them in full.
 
-import { counter } from "./counter.js";
-import { diagnosis } from "./diagnosis.js";
-import { attempt } from "./dialogs.js";
-import { empty, field, fill, follow, h, offer, setText, sync } from "./dom.js";
-import { Feed } from "./feed.js";
-import { scores } from "./scores.js";
-import { server } from "./server.js";
-import { stage } from "./stage.js";
-import { timeline } from "./timeline.js";
-import { triggers } from "./triggers.js";
-import { count, link } from "./words.js";
+import { counter } from "../widgets/counter.js";
+import { diagnosis } from "../widgets/diagnosis.js";
+import { attempt } from "../widgets/dialogs.js";
+import { empty, field, fill, follow, h, offer, setText, sync } from "../widgets/dom.js";
+import { Feed } from "../state/feed.js";
+import { scores } from "../widgets/scores.js";
+import { server } from "../state/server.js";
+import { stage } from "../widgets/stage.js";
+import { timeline } from "../widgets/timeline.js";
+import { triggers } from "../widgets/triggers.js";
+import { count, link } from "../widgets/words.js";
 
 const SILENT_AFTER_S = 2;
 

@@ -3,7 +3,7 @@
 import { attempt, confirm, show } from "./dialogs.js";
 import { field, fill, h, icon, iconButton, offer, setText } from "./dom.js";
 import { INK, TIPS, drawFigure, drawFloor, drawTrails, framing, gap, lens, surface, trace } from "./figure.js";
-import { server } from "./server.js";
+import { server } from "../state/server.js";
 import { className, seconds } from "./words.js";
 
 const THUMBNAIL_POSES = 48;

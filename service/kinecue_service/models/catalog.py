@@ -11,7 +11,7 @@ from weakref import WeakValueDictionary
 from kinecue import no_model
 from kinecue.model import Model
 from kinecue.protocol import ModelSummary
-from kinecue_service.bus import Bus
+from kinecue_service.broadcast.bus import Bus
 from kinecue_service.errors import ServiceError
 from kinecue_service.store import Store
 from kinecue_service.telemetry import log

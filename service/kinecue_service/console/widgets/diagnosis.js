@@ -1,7 +1,7 @@
 // What a session is doing, or why nothing is firing.
 
 import { every, fill, h, icon, setText } from "./dom.js";
-import { server } from "./server.js";
+import { server } from "../state/server.js";
 import { percent } from "./words.js";
 
 const SILENT_AFTER_S = 1.5;

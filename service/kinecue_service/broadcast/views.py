@@ -8,7 +8,7 @@ from pydantic_core import to_json
 from kinecue.layouts import Layout
 from kinecue.messages import Transition
 from kinecue.recognizer import Answer, Recognizer
-from kinecue_service.frames import Parsed
+from kinecue_service.wire.frames import Parsed
 
 ALL_LABELS, ALL_MEASURES = "labels", "measures"
 

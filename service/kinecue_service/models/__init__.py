@@ -1,0 +1,1 @@
+"""The models that the server holds, and judging clips with them."""

@@ -1,0 +1,1 @@
+"""Producers' sessions: their state, their connections, and their way into the store."""

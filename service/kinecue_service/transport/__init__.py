@@ -1,0 +1,1 @@
+"""WebSockets. This is the only code that knows the internals of uvicorn and websockets."""

@@ -1,0 +1,1 @@
+"""Decoding and encoding the messages that `kinecue.protocol` defines."""
