@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from kinecue.messages import Performance, Position, Reason, Transition
+from kinecue.messages import Performance, Place, Position, Reason, Transition
 
 
 @dataclass(slots=True)
@@ -21,18 +21,26 @@ class Chain:
         confidence: float,
         position: Position | None,
         performance: Performance | None = None,
+        place: Place | None = None,
     ) -> Transition:
         """`performance` is that of the action that was open, if one was."""
-        self.open[body] = self._link(body, label, confidence, position, None, performance)
+        self.open[body] = self._link(body, label, confidence, position, place, None, performance)
         return self.open[body]
 
     def end(
-        self, body: str, reason: Reason, position: Position | None = None, performance: Performance | None = None
+        self,
+        body: str,
+        reason: Reason,
+        position: Position | None = None,
+        performance: Performance | None = None,
+        place: Place | None = None,
     ) -> list[Transition]:
-        """The end of the body's action, if one is open. Confidence and, by default, position are the start's."""
+        """The end of the body's action, if one is open. What is not given is as it was at the start."""
         if (start := self.open.get(body)) is None:
             return []
-        end = self._link(body, None, start.confidence, position or start.position, reason, performance)
+        end = self._link(
+            body, None, start.confidence, position or start.position, place or start.place, reason, performance
+        )
         del self.open[body]
         return [end]
 
@@ -45,6 +53,7 @@ class Chain:
         to: str | None,
         confidence: float,
         position: Position | None,
+        place: Place | None,
         reason: Reason | None,
         performance: Performance | None,
     ) -> Transition:
@@ -57,6 +66,7 @@ class Chain:
             to=to,
             confidence=confidence,
             position=position,
+            place=place,
             reason=reason,
             performance=performance,
         )

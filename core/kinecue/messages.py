@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 MAX_COORDINATE = 1e6
 
 Position = tuple[float, float, float]
+Place = tuple[float, float]
+"""In a picture, as shares of its width from the left and of its height from the top."""
 Reason = Literal["finished", "body_lost", "reset", "stream_ended", "stream_lost"]
 
 
@@ -31,7 +33,7 @@ class Label:
 
 ANGLES = tuple(f"{side}_{joint}" for joint in ("elbow", "shoulder", "hip", "knee") for side in ("left", "right"))
 
-Place = tuple[float, float, float | None]
+Offset = tuple[float, float, float | None]
 
 
 @dataclass(slots=True)
@@ -47,8 +49,8 @@ class Measures:
     lean_forward: float | None
     crouch: float | None
     """How far the hips have sunk, as a share of the legs' length."""
-    left_hand: Place | None
-    right_hand: Place | None
+    left_hand: Offset | None
+    right_hand: Offset | None
     """The wrist from between the shoulders, in metres on an adult: to the person's right, up and forwards."""
     angles: dict[str, float | None]
     """Degrees, for each of ANGLES. All are about 0 for someone who stands with hanging arms."""
@@ -99,6 +101,8 @@ class Transition(BaseModel):
     confidence: float
     position: Position | None
     """The hips, in metres on Kinect's axes."""
+    place: Place | None = None
+    """The hips in a camera's picture, as shares of its width and height."""
     reason: Reason | None = None
     """Why the action ended, where `to` is null."""
     performance: Performance | None = None

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Discriminator, Field, JsonValue, StringConstraints, Tag
 
 from kinecue.layouts import MAX_JOINTS, Layout
-from kinecue.messages import MAX_COORDINATE, Doubt, Label, Measures, Position, Transition
+from kinecue.messages import MAX_COORDINATE, Doubt, Label, Measures, Place, Position, Transition
 
 MAX_MESSAGE_BYTES = 2**20
 MAX_REQUEST_BYTES = 2**16  # Of a first message or a JSON body, which are parsed before their token is checked.
@@ -19,11 +19,20 @@ MAX_HELD_S = 1e9
 RECENT_TRANSITIONS = 16
 STREAM_LOST_AFTER_S = 10.0
 STATUS_EVERY_S = 0.5
+HEARTBEAT_EVERY_S = 2.0
+MAX_SHARE = 10.0  # Of a picture's width or height. A tracker may place the hips outside it.
+MOST_LISTED = 64
+"""With more sessions than this, a status to a subscriber that named none is not complete."""
+STREAMING_S = 0.25
+"""A connected session that a status leaves out has had a frame within this time."""
+LATELY_S = 60.0
+"""For how long a session that has gone is still listed to those who did not ask for it by name."""
 
 SessionName = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^\P{Cc}*$")]
 ModelName = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME, pattern=r"^[^\p{Cc}/]*$")]
 BodyId = Annotated[str, StringConstraints(min_length=1, max_length=MAX_NAME)]
 Coordinate = Annotated[float, Field(strict=True, ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+Share = Annotated[float, Field(strict=True, ge=-MAX_SHARE, le=MAX_SHARE)]
 Seconds = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Joints = Annotated[list[tuple[Coordinate, Coordinate, Coordinate] | None], Field(max_length=MAX_JOINTS, fail_fast=True)]
 GivenLayout = Annotated[
@@ -87,6 +96,9 @@ class Hello(BaseModel):
     layout: GivenLayout
     token: str | None = Field(None, repr=False)
     resume: bool = False
+    proof: Annotated[str, StringConstraints(pattern=r"^[0-9]{1,15}$")] | None = None
+    """On a resume, that of the last `welcome`. Then another producer that has had the session since keeps it."""
+    heartbeat: bool = False
 
 
 class Welcome(BaseModel):
@@ -96,12 +108,24 @@ class Welcome(BaseModel):
     model: str | None = None
     recent: list[Transition] = []
     """On a resume, the session's last transitions. A crash may have kept some from reaching the producer."""
+    proof: str | None = None
+    clock: float | None = None
+
+
+class Heartbeat(BaseModel):
+    """Every 2 s to a producer that asked for it, whatever the state of the store."""
+
+    type: Literal["heartbeat"] = "heartbeat"
+    clock: float
+    """The server's, in seconds from an origin that holds for this connection."""
 
 
 class Body(BaseModel):
     id: BodyId
     joints: Joints
     """In the layout's order, units and axes. Null is a joint that is not seen."""
+    place: tuple[Share, Share] | None = None
+    """The hips in the picture, where the layout cannot tell."""
 
 
 class Frame(BaseModel):
@@ -111,6 +135,8 @@ class Frame(BaseModel):
     bodies: list[Body] = Field(max_length=MAX_BODIES_PER_FRAME, fail_fast=True)
     held: float = Field(0.0, strict=True, ge=0, le=MAX_HELD_S)
     """For how many seconds the frame waited in the client. It counts towards `age`."""
+    clock: Seconds | None = None
+    """The earliest that the server's clock can have read when the frame left the client."""
 
 
 class Saved(BaseModel):
@@ -142,6 +168,20 @@ class Subscribed(BaseModel):
     cursor: str
     open: list[Transition] | None = None
     """The transitions that began the actions in progress at `cursor`. Left out when recovered."""
+    clock: float | None = None
+
+
+class Ping(BaseModel):
+    """A subscriber sends it to learn how its own clock relates to the server's."""
+
+    type: Literal["ping"] = "ping"
+    echo: Seconds
+
+
+class Pong(BaseModel):
+    type: Literal["pong"] = "pong"
+    echo: float
+    clock: float
 
 
 class Event(Transition):
@@ -151,11 +191,14 @@ class Event(Transition):
     replayed: bool
     age: float
     """Seconds since the frame was captured."""
+    clock: float | None = None
+    """The server's, when `age` was true."""
 
 
 class BodyStatus(BaseModel):
     id: str
     position: Position | None
+    place: Place | None = None
     label: str | None
     progress: float | None
 
@@ -176,6 +219,9 @@ class Status(BaseModel):
     store_healthy: bool
     sessions: list[SessionStatus]
     """The followed sessions that are connected, or were lately. Any other is not streaming."""
+    complete: bool = True
+    """If false, `sessions` holds those that have changed, and a few others in turn. The rest are as they were."""
+    clock: float | None = None
 
 
 class Watch(BaseModel):
@@ -220,8 +266,8 @@ class View(BaseModel):
     """Those that closed a repetition in the last two seconds, with the setting `counting`. They are not logged."""
 
 
-ToProducer = Annotated[Welcome | Label | Transition | Saved | Doubt | Error, Field(discriminator="type")]
-ToSubscriber = Annotated[Subscribed | Event | Label | Measures | Status | Error, Field(discriminator="type")]
+ToProducer = Annotated[Welcome | Label | Transition | Saved | Heartbeat | Doubt | Error, Field(discriminator="type")]
+ToSubscriber = Annotated[Subscribed | Event | Label | Measures | Status | Pong | Error, Field(discriminator="type")]
 ToViewer = Annotated[Watching | View | Error, Field(discriminator="type")]
 
 

@@ -13,7 +13,7 @@ from kinecue.arrays import Floats
 from kinecue.chain import Chain
 from kinecue.errors import FrameError
 from kinecue.layouts import Layout
-from kinecue.messages import MAX_COORDINATE, Doubt, Label, Measures, Performance, Position, Reason, Transition
+from kinecue.messages import MAX_COORDINATE, Doubt, Label, Measures, Performance, Place, Position, Reason, Transition
 from kinecue.method import NO_CLASS, Parts
 from kinecue.plausibility import Monitor
 from kinecue.recording import Recording, frames
@@ -74,16 +74,25 @@ class Recognizer:
         self._shape = (len(self._tracker.layout.joints), 3)
         self._max_bodies = max_bodies
         self._bodies: dict[str, _Body] = {}
+        self._places: Mapping[str, Place] | None = None
 
-    def step(self, joints: ArrayLike | Mapping[str, ArrayLike], t: float) -> Answer:
-        """Take the next frame: one body's joints (joints × 3, NaN where unseen), or several bodies' by id."""
+    def step(
+        self, joints: ArrayLike | Mapping[str, ArrayLike], t: float, places: Mapping[str, Place] | None = None
+    ) -> Answer:
+        """Take the next frame: one body's joints (joints × 3, NaN where unseen), or several bodies' by id.
+
+        A layout without depth also takes joints × 2. `places` gives by id where the bodies are in the picture, for a
+        layout that cannot tell.
+        """
         given = joints if isinstance(joints, Mapping) else {"0": joints}
         bodies = {str(name): self._checked(points) for name, points in given.items()}
         if not math.isfinite(t):
             raise FrameError("t must be a finite number of seconds.")
-        return self.advance(self.chain.seq + 1, float(t), bodies)
+        return self.advance(self.chain.seq + 1, float(t), bodies, places)
 
-    def advance(self, seq: int, t: float, bodies: Mapping[str, Floats]) -> Answer:
+    def advance(
+        self, seq: int, t: float, bodies: Mapping[str, Floats], places: Mapping[str, Place] | None = None
+    ) -> Answer:
         """`step` for a frame whose numbers are known to be in range, with joints as writable C-ordered float64."""
         chain = self.chain
         if seq <= chain.seq:
@@ -93,7 +102,7 @@ class Recognizer:
                 layout = self._tracker.layout.name
                 raise FrameError(f"joints holds {len(joints)} joints, but the layout {layout} has {self._shape[0]}.")
         went_back = t < chain.t
-        chain.seq, chain.t = seq, t
+        chain.seq, chain.t, self._places = seq, t, places
         answer = Answer(self.end("reset") if went_back else [], [], [])
         if self.monitor.skipping:
             self.monitor.skipping -= 1
@@ -148,6 +157,12 @@ class Recognizer:
     def position(self, name: str) -> Position | None:
         return self._tracker.position(self._bodies[name].track) if name in self._bodies else None
 
+    def place(self, name: str) -> Place | None:
+        """Where the last frame said that the body is in the picture, or else where its joints show that it is."""
+        if self._places and name in self._places:
+            return self._places[name]
+        return self._tracker.place(self._bodies[name].track) if name in self._bodies else None
+
     def snapshot(self) -> Snapshot:
         bodies = self._bodies.items()
         return Snapshot(
@@ -185,8 +200,11 @@ class Recognizer:
             count, odd = divmod(size - body.track.nbytes, body.state.itemsize)
             if excess or odd or count < 0 or (current and count != body.state.size):
                 return
-            body.track.reshape(-1)[:] = np.frombuffer(snapshot.states, body.track.dtype, body.track.size, index * size)
+            track = np.frombuffer(snapshot.states, body.track.dtype, body.track.size, index * size)
             state = np.frombuffer(snapshot.states, body.state.dtype, count, index * size + body.track.nbytes)
+            if not current and not (np.abs(state) < MAX_COORDINATE**2).all():  # That form had no checksum.
+                continue
+            body.track.reshape(-1)[:] = track
             body.state[:] = state if current else self.model.detector.upgraded(state)
 
     def _checked(self, points: ArrayLike) -> Floats:
@@ -194,6 +212,8 @@ class Recognizer:
             joints = np.array(points, np.float64, order="C")
         except (TypeError, ValueError):
             raise FrameError("joints must be an array of numbers, with NaN for a joint that is not seen.") from None
+        if joints.shape == (self._shape[0], 2) and not self._tracker.layout.depth:
+            joints = np.column_stack([joints, np.zeros(len(joints))])
         if joints.shape != self._shape:
             raise FrameError(
                 f"joints has the shape {joints.shape}, but {self._tracker.layout.name} needs {self._shape}."
@@ -279,14 +299,16 @@ class Recognizer:
                     self._finish(other, holder, answer)
         closed = self._performance(body, previous=True) if name in self.chain.open else None
         body.link = name
-        answer.transitions.append(self.chain.begin(name, label, confidence, self.position(name), closed))
+        answer.transitions.append(
+            self.chain.begin(name, label, confidence, self.position(name), closed, self.place(name))
+        )
 
     def _finish(
         self, name: str, body: _Body, answer: Answer, reason: Reason = "finished", previous: bool = False
     ) -> None:
         if body.link is not None:
             answer.transitions += self.chain.end(
-                body.link, reason, self.position(name), self._performance(body, previous)
+                body.link, reason, self.position(name), self._performance(body, previous), self.place(name)
             )
         body.link = None
 

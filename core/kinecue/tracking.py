@@ -9,7 +9,7 @@ import numpy as np
 from kinecue.arrays import Array, Floats, Integers
 from kinecue.compiled import kernel
 from kinecue.layouts import Layout
-from kinecue.messages import MAX_COORDINATE, Position
+from kinecue.messages import MAX_COORDINATE, Place, Position
 from kinecue.skeleton import (
     BONES,
     HEAD,
@@ -124,6 +124,13 @@ class Tracker:
             return None
         x, y, z = track[_POSE, HIPS].tolist()
         return round(x, 3), round(y, 3), round(z, 3)
+
+    def place(self, track: Floats) -> Place | None:
+        """The hips in the picture, for a layout in shares of it. Hips that are out of view are where they would be."""
+        if not self.layout.shares:
+            return None
+        x, y, _ = (track[_POSE, HIPS] / self.layout.scale).tolist()
+        return round(x, 3), round(y, 3)
 
     @staticmethod
     def unseen(track: Floats) -> list[str]:

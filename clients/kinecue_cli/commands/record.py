@@ -13,6 +13,7 @@ from kinecue_cli.output import say
 from kinecue_cli.sources import People, PoseModel, Source, sensor_of
 
 if TYPE_CHECKING:
+    from kinecue.takes import Attempt
     from kinecue.formats import ReadOptions
     from kinecue.recording import Recording
     from kinecue_client.capture import Frame, Sensor
