@@ -90,18 +90,33 @@ class _Process:
 class Redis(_Process):
     """`Redis(program("redis-server"))`. With `durable`, a restart loses nothing. Without, all since the last SAVE."""
 
-    def __init__(self, program="redis-server", durable=True):
+    def __init__(self, program="redis-server", durable=True, options=()):
         super().__init__()
         self.url = f"redis://127.0.0.1:{self.port}"
-        self._program, self._durable = program, durable
+        self._program, self._durable, self._options = program, durable, options
 
     def command(self):
         address = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(self.folder)]
-        return [self._program, *address, "--save", "", "--appendonly", "yes" if self._durable else "no"]
+        return [self._program, *address, "--save", "", "--appendonly", "yes" if self._durable else "no", *self._options]
 
     def ready(self, connection):
         connection.sendall(b"PING\r\n")
         return connection.recv(64).startswith(b"+PONG")
+
+
+class Sentinel(_Process):
+    """Watches a primary under the name `main`, and needs no other's vote."""
+
+    def __init__(self, program, primary):
+        super().__init__()
+        self.url = f"redis+sentinel://127.0.0.1:{free_port()},127.0.0.1:{self.port}/main/0"  # The first is down.
+        self._program = program
+        lines = ["bind 127.0.0.1", f"port {self.port}", f"sentinel monitor main 127.0.0.1 {primary.port} 1"]
+        lines += ["sentinel down-after-milliseconds main 1500", "sentinel failover-timeout main 5000"]
+        (self.folder / "sentinel.conf").write_text("\n".join(lines))
+
+    def command(self):
+        return [self._program, str(self.folder / "sentinel.conf")]
 
 
 class Server(_Process):
@@ -125,3 +140,11 @@ class Server(_Process):
 
     def upload(self, name, model_path):
         return self.request("PUT", f"/v1/models/{name}", content=Path(model_path).read_bytes()).raise_for_status()
+
+
+class PlainAsgi(Server):
+    """The application under an ASGI server that knows nothing of it."""
+
+    def command(self):
+        self.environment |= {f"KINECUE_{name.upper()}": str(value) for name, value in self.options.items()}
+        return [sys.executable, "-m", "uvicorn", "--factory", "kinecue_service.app:create_app", f"--port={self.port}"]

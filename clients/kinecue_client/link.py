@@ -29,13 +29,12 @@ class Link(ABC):
     _greeted_by: str
     """The type of the message with which the server accepts the greeting."""
     _patience: float
-    """A server that owes a message and sends none for this many seconds is taken for dead."""
+    """A server that sends nothing for this many seconds is taken for dead."""
 
     def __init__(self, address: Address, path: str, require_server: bool) -> None:
         self.connected = False
         self._address, self._path, self._require_server = address, path, require_server
         self._heard = 0
-        self._owed = False
         self._error: Message = {}
         self._changed = asyncio.Event()
 
@@ -125,9 +124,9 @@ class Link(ABC):
 
     async def _guard(self, socket: ClientConnection) -> None:
         while True:
-            heard, owed = self._heard, self._owed
+            heard = self._heard
             await asyncio.sleep(self._patience)
-            if owed and heard == self._heard:
+            if heard == self._heard:
                 raise TimeoutError
 
     def _read(self, data: bytes) -> object:

@@ -4,7 +4,7 @@ import re
 import socket
 from collections.abc import Iterable
 from contextlib import suppress
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from pythonosc.udp_client import SimpleUDPClient
 
@@ -46,7 +46,14 @@ class OscSender:
         self._end(session, body, transition.reason or "finished")
         if label is not None:
             self._actions[session, body] = label
+            if transition.place:
+                self._send("place", session, body, *transition.place)
             self._send("start", session, body, label, transition.confidence, *(transition.position or (0.0, 0.0, 0.0)))
+            self._send(f"{_body(session, body)}/action/{_step(label)}", 1)
+            for axis, value in zip("xyz", transition.position or (), strict=False):
+                self._send(f"{_body(session, body)}/position/{axis}", value)
+            for axis, value in zip("xy", transition.place or (), strict=False):
+                self._send(f"{_body(session, body)}/place/{axis}", value)
             self._count(label)
 
     def send_measures(self, measures: Measures) -> None:
@@ -57,6 +64,7 @@ class OscSender:
         for name, value in (values | measures.angles).items():
             if value is not None:
                 self._send(f"measure/{name}", measures.session, measures.body, float(value))
+                self._send(f"{_body(measures.session, measures.body)}/{name}", float(value))
 
     def send_gap(self) -> None:
         self._send("gap")
@@ -77,11 +85,11 @@ class OscSender:
     def _end(self, session: str, body: str, reason: str) -> None:
         if (label := self._actions.pop((session, body), None)) is not None:
             self._send("end", session, body, label, reason)
+            self._send(f"{_body(session, body)}/action/{_step(label)}", 0)
             self._count(label)
 
     def _count(self, label: str) -> None:
-        name = re.sub(r"[^\w.-]", "_", label)  # A space, a slash and the like mean something in an address.
-        self._send(f"action/{name}", list(self._actions.values()).count(label))
+        self._send(f"action/{_step(label)}", list(self._actions.values()).count(label))
 
     def _send(self, address: str, *values: str | float) -> None:
         # OSC ends a string at its first zero byte, and would read the rest as the next value.
@@ -93,6 +101,16 @@ class OscSender:
             if not self._failing:
                 log.warning("OSC messages are being lost: %s.", error.strerror)
             self._failing = True
+
+
+def _step(name: str) -> str:
+    """As one step of an address. That is ASCII, and a space, a slash and the like mean something in it."""
+    return quote(re.sub(r"[^\w.\x80-\U0010ffff-]", "_", name, flags=re.ASCII), errors="replace")
+
+
+def _body(session: str, body: str) -> str:
+    """Below this, every message is one number, for listeners that take no strings."""
+    return f"body/{_step(session)}/{_step(body)}"
 
 
 def _host_and_port(target: str) -> tuple[str, int]:

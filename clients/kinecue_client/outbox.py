@@ -2,7 +2,6 @@
 
 import math
 import threading
-import time
 from collections import deque
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
@@ -13,8 +12,9 @@ from pydantic_core import to_json
 
 from kinecue.errors import FrameError
 from kinecue.layouts import Layout
-from kinecue.messages import MAX_COORDINATE
-from kinecue.protocol import MAX_BODIES_PER_FRAME, MAX_MESSAGE_BYTES, MAX_NAME
+from kinecue.messages import MAX_COORDINATE, Place
+from kinecue.protocol import MAX_BODIES_PER_FRAME, MAX_MESSAGE_BYTES, MAX_NAME, MAX_SHARE
+from kinecue_client.clocks import now
 
 Bodies = ArrayLike | Mapping[str, ArrayLike] | Mapping[int, ArrayLike]
 
@@ -51,19 +51,21 @@ class Outbox:
             while self.size + len(fields) > self.limit and len(self):
                 self.size -= len((self._sent or self._unsent).popleft().fields)
                 self.dropped += 1
-            self._unsent.append(_Frame(self._next_seq, time.monotonic(), fields))
+            self._unsent.append(_Frame(self._next_seq, now(), fields))
             self.size += len(fields)
             self._next_seq += 1
             return self._next_seq - 1
 
-    def next_message(self) -> bytes | None:
+    def next_message(self, clock: float | None) -> bytes | None:
+        """`clock` is the earliest that the server's can read now."""
         with self._lock:
             if not self._unsent:
                 return None
             self._sent.append(frame := self._unsent.popleft())
         self.sent_until = max(self.sent_until, frame.seq + 1)
-        held = time.monotonic() - frame.made
+        held = now() - frame.made
         note = b'"held":%.3f,' % held if held > _HELD_FROM_S else b""
+        note += b"" if clock is None else b'"clock":%.4f,' % clock
         return b'{"type":"frame","seq":%d,%b%b' % (frame.seq, note, frame.fields)
 
     def forget_before(self, seq: int) -> None:
@@ -95,7 +97,7 @@ class Repeats:
         return True
 
 
-def encode(bodies: Bodies, t: float, layout: Layout) -> bytes:
+def encode(bodies: Bodies, t: float, layout: Layout, places: Mapping[str, Place] | None = None) -> bytes:
     """The end of a frame's JSON, from `t` on. Raises FrameError for whatever the server would refuse."""
     given: Mapping[Any, ArrayLike] = bodies if isinstance(bodies, Mapping) else {"0": bodies}
     names = [str(name) for name in given]
@@ -105,11 +107,22 @@ def encode(bodies: Bodies, t: float, layout: Layout) -> bytes:
         raise FrameError(f"A frame may hold {MAX_BODIES_PER_FRAME} bodies, and this one has {len(names)}.")
     if len(set(names)) < len(names) or not all(0 < len(name) <= MAX_NAME for name in names):
         raise FrameError(f"The ids of bodies must differ, and have 1 to {MAX_NAME} characters.")
-    listed = [{"id": str(name), "joints": _joints(points, layout)} for name, points in given.items()]
+    listed: list[dict[str, Any]] = [
+        {"id": str(name), "joints": _joints(points, layout)} for name, points in given.items()
+    ]
+    for body in listed if places else ():
+        if (place := (places or {}).get(body["id"])) is not None:
+            body["place"] = _place(place)
     fields = to_json({"t": float(t), "bodies": listed})[1:]
     if len(fields) > MAX_MESSAGE_BYTES - 100:
         raise FrameError(f"The frame is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB. Send fewer bodies.")
     return fields
+
+
+def _place(place: Place) -> list[float]:
+    if len(place) != 2 or not all(abs(share) <= MAX_SHARE for share in place):
+        raise FrameError("A place is two shares of the picture's width and height, such as (0.5, 0.6).")
+    return [round(float(share), 3) for share in place]
 
 
 def _joints(points: ArrayLike, layout: Layout) -> list[Any]:
@@ -120,6 +133,8 @@ def _joints(points: ArrayLike, layout: Layout) -> list[Any]:
         joints = np.asarray(given, np.float64)
     except (TypeError, ValueError):
         raise FrameError("Each joint must be three numbers, or None or NaN if it is not seen.") from None
+    if joints.shape == (len(layout.joints), 2) and not layout.depth:
+        joints = np.column_stack([joints, np.zeros(len(joints))])
     if joints.shape != (len(layout.joints), 3):
         raise FrameError(f"joints has the shape {joints.shape}, but {layout.name} needs {(len(layout.joints), 3)}.")
     rows: list[Any] = joints.tolist()

@@ -2,16 +2,17 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from pydantic import TypeAdapter, ValidationError
 from websockets.asyncio.client import ClientConnection
 
 from kinecue.errors import first_problem
 from kinecue.layouts import Layout, as_layout, stored
-from kinecue.messages import Label, Transition
+from kinecue.messages import Label, Place, Transition
 from kinecue.protocol import MAX_NAME, Bye, CloseCode, Hello, SessionName
 from kinecue_client.address import Address, segment
+from kinecue_client.clocks import LowerBound
 from kinecue_client.errors import ClientError, UnreachableError
 from kinecue_client.link import Message, log
 from kinecue_client.outbox import Bodies, Outbox, Repeats, encode
@@ -55,10 +56,11 @@ class _Producer(Stream[Transition]):
         except ValidationError:
             raise ClientError(f"A session's name has 1 to {MAX_NAME} characters, and no control codes.") from None
         try:
-            self._hello = Hello(model=model, layout=stored(self._layout), token=address.token)
+            self._hello = Hello(model=model, layout=stored(self._layout), token=address.token, heartbeat=True)
         except ValidationError as error:
             raise ClientError(f"The session cannot start: {first_problem(error)}.") from None
         self._on_label = on_label
+        self._server_clock: LowerBound | None = None
         self._outbox = Outbox(buffer_bytes)
         self._transitions, self._labels = Repeats(), Repeats()
         self._open_actions: dict[str, Transition] = {}
@@ -73,16 +75,16 @@ class _Producer(Stream[Transition]):
         """How many frames were pushed out of a full buffer before the server had saved them."""
         return self._outbox.dropped
 
-    def send(self, bodies: Bodies, t: float) -> int:
+    def send(self, bodies: Bodies, t: float, places: Mapping[str, Place] | None = None) -> int:
         """Queue a frame and return its `seq`. Never waits.
 
         `bodies` is one body's joints × 3, or several by id, or `{}` for nobody. An unseen joint is NaN or None.
-        `t` is the capture time in seconds.
+        `t` is the capture time in seconds. `places` gives by id where the bodies are in the picture.
         """
         if not self._running() or self._finishing:
             raise ClientError("This producer is closed. Ask the client for a new one.")
         dropped = self.dropped
-        seq = self._outbox.add(encode(bodies, t, self._layout))
+        seq = self._outbox.add(encode(bodies, t, self._layout, places))
         if self.dropped > dropped:
             self._warn("The buffer is full of frames that the server has not saved, so the oldest are dropped.")
         if self._asleep:
@@ -101,19 +103,19 @@ class _Producer(Stream[Transition]):
         while self._hello.resume:
             self._wake.clear()
             self._asleep, finishing = True, self._finishing
-            if message := self._outbox.next_message():
-                self._asleep, self._owed = False, True
+            clock = self._server_clock.at(time.monotonic()) if self._server_clock else None
+            if message := self._outbox.next_message(clock):
+                self._asleep = False
                 await socket.send(message, text=True)
                 if not (sent := (sent + 1) % _FRAMES_PER_TURN):
                     await asyncio.sleep(0)  # Sending yields only when the socket is full, and answers must be read.
             elif finishing and not self._said_bye:
-                self._said_bye = self._owed = True
+                self._said_bye = True
                 await socket.send(Bye().model_dump_json())
             else:
                 await self._wake.wait()
 
     def _hear(self, message: Message) -> None:
-        self._owed = self._said_bye
         match message["type"]:
             case "label" if self._on_label and self._labels.is_new(message["seq"], message["body"]):
                 self._put(_as_label(message))
@@ -123,6 +125,8 @@ class _Producer(Stream[Transition]):
                 self._saved = True
                 self._outbox.forget_before(message["seq"] + 1)
                 self._changed.set()
+            case "heartbeat" if self._server_clock:
+                self._server_clock.note(time.monotonic(), message["clock"])
             case "welcome":
                 self._welcomed(message)
             case "warning":
@@ -132,7 +136,9 @@ class _Producer(Stream[Transition]):
                 self._warn(message["message"])
 
     def _welcomed(self, welcome: Message) -> None:
-        # A state that is ahead of all we sent is another producer's, so the session must start afresh.
+        self._hello.proof, clock = welcome.get("proof"), welcome.get("clock")
+        self._server_clock = None if clock is None else LowerBound(time.monotonic(), clock)
+        # A state that is ahead of all we sent cannot be ours, so the session must start afresh.
         ours = welcome["next_seq"] <= self._outbox.sent_until
         if self._saved and not (ours and welcome["resumed"]):
             for start in list(self._open_actions.values()):

@@ -2,8 +2,8 @@
 
 import asyncio
 import math
-import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
@@ -11,16 +11,18 @@ from websockets.asyncio.client import ClientConnection
 
 from kinecue.errors import first_problem
 from kinecue.messages import Label, Measures, Transition
-from kinecue.protocol import STATUS_EVERY_S, Event, Status, Subscribe, Subscribed
+from kinecue.protocol import STATUS_EVERY_S, Event, Ping, Status, Subscribe, Subscribed
 from kinecue_client.address import Address
+from kinecue_client.clocks import LowerBound, now
 from kinecue_client.errors import ClientError
 from kinecue_client.link import Message, log
+from kinecue_client.statuses import Statuses
 from kinecue_client.stream import Awaiting, Blocking, Stream
 
 MOST_WAITING = 10_000
 MOST_WAITING_LABELS = 1000
 
-_STATUS_WITHIN_S = STATUS_EVERY_S + 0.25
+_PING_EVERY_S = 2.0
 _as_label = TypeAdapter(Label).validate_python
 _as_measures = TypeAdapter(Measures).validate_python
 
@@ -34,25 +36,6 @@ class Gap(NamedTuple):
 
 def _warn_of(gap: Gap) -> None:
     log.warning("Some transitions may have been missed, and the server cannot replay them.")
-
-
-class _Pulse:
-    """When messages left the server, at the latest. A stalled network or event loop must not make them look fresh.
-
-    A status leaves every STATUS_EVERY_S, so whatever comes before the next one left before that was due.
-    """
-
-    def __init__(self) -> None:
-        self.sent = self._came = time.monotonic()
-        """Of the last status."""
-
-    def latest(self) -> float:
-        return min(time.monotonic(), self.sent + _STATUS_WITHIN_S)
-
-    def beat(self) -> None:
-        now = time.monotonic()
-        steady = STATUS_EVERY_S / 2 < now - self._came < _STATUS_WITHIN_S
-        self.sent, self._came = now if steady else self.latest(), now
 
 
 class _Subscriber(Stream[Event]):
@@ -92,9 +75,10 @@ class _Subscriber(Stream[Event]):
         self._max_age = math.inf if max_age is None else max_age
         self._on_gap, self._on_label, self._on_measures = on_gap, on_label, on_measures
         self._cursor = after
-        self._pulse = _Pulse()
+        self._statuses = Statuses()
+        self._left: LowerBound | None = None  # From the server's clock to ours, on this connection.
+        self._greeted = self._sent = self._status_sent = now()
         self._full = asyncio.Event()
-        self._owed = True
 
     @property
     def cursor(self) -> str | None:
@@ -110,14 +94,19 @@ class _Subscriber(Stream[Event]):
         if not (self.connected and (status := self.status) and status.store_healthy):
             return math.inf
         idle = next((each.idle for each in status.sessions if each.session == session), math.inf)
-        return idle + time.monotonic() - self._pulse.sent
+        return idle + now() - self._status_sent
 
     def _greeting(self) -> Subscribe:
+        self._left = None
+        self._greeted = self._sent = now()
         return self._request
 
     async def _speak(self, socket: ClientConnection) -> None:
         # While the user's code takes nothing, the server's log is a better place for events than our memory.
-        await self._full.wait()
+        while not self._full.is_set():
+            await socket.send(Ping(echo=now()).model_dump_json())
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._full.wait(), _PING_EVERY_S)
 
     async def _again(self, code: int | None) -> bool:
         while len(self._inbox) > MOST_WAITING // 2:  # noqa: ASYNC110 - Another thread empties the inbox.
@@ -126,22 +115,28 @@ class _Subscriber(Stream[Event]):
         return True
 
     def _hear(self, message: Message) -> None:
+        if (clock := message.get("clock")) is not None:
+            self._left = self._left or LowerBound(clock, self._greeted)
+            if message["type"] == "pong":
+                self._left.note(clock, message["echo"])
+            self._sent = min(self._left.at(clock), now())
         match message["type"]:
             case "transition":
-                self._put((Event.model_validate(message), self._pulse.latest()))
+                self._put((Event.model_validate(message), self._sent))
                 self._request.after = message["cursor"]
                 if len(self._inbox) >= MOST_WAITING:
                     self._full.set()
             case "label" if len(self._inbox) < MOST_WAITING_LABELS:
                 self._put(_as_label(message))
             case "measures" if len(self._inbox) < MOST_WAITING_LABELS:
-                self._put((_as_measures(message), self._pulse.latest()))
+                # They carry no clock, but they left before the next status was due.
+                self._put((_as_measures(message), min(self._sent + STATUS_EVERY_S, now())))
             case "status":
-                self._pulse.beat()
-                self.status = Status.model_validate(message)
+                self.status = self._statuses.completed(Status.model_validate(message), self._sent)
+                self._status_sent = self._sent
                 self._request.after = message["cursor"]
             case "subscribed":
-                self.status, self._pulse = None, _Pulse()
+                self.status = None
                 if not (subscribed := Subscribed.model_validate(message)).recovered:
                     self._put(subscribed)
                 self._request.after = subscribed.cursor
@@ -151,7 +146,7 @@ class _Subscriber(Stream[Event]):
             message, sent = waiting
             if isinstance(message, Event):
                 return self._hand_over(message, sent)
-            if self._on_measures and time.monotonic() - sent <= self._max_age:
+            if self._on_measures and now() - sent <= self._max_age:
                 self._on_measures(message)
         elif isinstance(waiting, Subscribed):
             self._start_from(waiting)
@@ -160,7 +155,7 @@ class _Subscriber(Stream[Event]):
         return None
 
     def _hand_over(self, event: Event, sent: float) -> Event | None:
-        age, key = event.age + time.monotonic() - sent, (event.session, event.body)
+        age, key = event.age + now() - sent, (event.session, event.body)
         self._cursor = event.cursor
         if event.to is None:
             # An end made up for a gap may come when the body is already in another action.
@@ -190,7 +185,7 @@ class _Subscriber(Stream[Event]):
                     "age": 0.0,
                 }
                 event = Event(**dict(start) | end | {"cursor": subscribed.cursor})
-                self._inbox.appendleft((event, time.monotonic()))
+                self._inbox.appendleft((event, now()))
         if missed:
             self._on_gap(Gap(subscribed.open or []))
 

@@ -6,18 +6,41 @@ machine code. So each kernel's cache is named after all that the kernel reads.
 """
 
 import inspect
+import os
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums, without the promise that nothing is NaN or infinite.
 _FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+
+
+class _Prepared(caching.UserProvidedCacheLocator):  # type: ignore[misc]
+    """NUMBA_CACHE_DIR, even if it can only be read, as in a read-only container. numba itself would pass it by."""
+
+    def ensure_cache_path(self) -> None:
+        if not os.access(self.get_cache_path(), os.R_OK):
+            super().ensure_cache_path()
+
+
+class _Finder(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Prepared, *caching.CompileResultCacheImpl._locator_classes)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _Finder
+
+    def save_overload(self, signature: object, result: object) -> None:
+        with suppress(OSError):  # The folder is read-only or full. The kernel works all the same.
+            super().save_overload(signature, result)
 
 
 def kernel(signature: str | None = None) -> Callable[[Function], Function]:
@@ -28,11 +51,13 @@ def kernel(signature: str | None = None) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         function.__qualname__ += f"_{zlib.crc32(_fingerprint(function).encode()):x}"  # It names the cache's files.
-        options = {"nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-        try:
-            return cast(Function, numba.njit(signature, cache=True, **options)(function))
-        except RuntimeError:  # No folder can hold the cache, so every start compiles anew.
-            return cast(Function, numba.njit(signature, **options)(function))
+        compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+        with suppress(RuntimeError):  # No folder can hold the cache, so every start compiles anew.
+            compiled._cache = _Cache(function)
+        if signature:
+            compiled.compile(signature)
+            compiled.disable_compile()
+        return cast(Function, compiled)
 
     return decorate
 

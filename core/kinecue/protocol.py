@@ -191,6 +191,11 @@ class Event(Transition):
     replayed: bool
     age: float
     """Seconds since the frame was captured."""
+
+
+class SentEvent(Event):
+    """An event on the wire. A client adds to `age` the time since `clock`, and then has no more use for it."""
+
     clock: float | None = None
     """The server's, when `age` was true."""
 
@@ -267,7 +272,7 @@ class View(BaseModel):
 
 
 ToProducer = Annotated[Welcome | Label | Transition | Saved | Heartbeat | Doubt | Error, Field(discriminator="type")]
-ToSubscriber = Annotated[Subscribed | Event | Label | Measures | Status | Pong | Error, Field(discriminator="type")]
+ToSubscriber = Annotated[Subscribed | SentEvent | Label | Measures | Status | Pong | Error, Field(discriminator="type")]
 ToViewer = Annotated[Watching | View | Error, Field(discriminator="type")]
 
 

@@ -7,7 +7,7 @@ from ipaddress import ip_address
 from typing import Literal, get_args
 from urllib.parse import urlsplit
 
-from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 
 from kinecue_service.errors import ServiceError
 from kinecue_service.settings import Settings
@@ -20,6 +20,14 @@ def is_loopback(host: str) -> bool:
     with suppress(ValueError):
         return ip_address(host).is_loopback
     return host == "localhost"
+
+
+def _is_exposed(connection: HTTPConnection) -> bool:
+    """`kinecue serve` refuses to start like this, but another ASGI server may listen anywhere."""
+    with suppress(ValueError):
+        address = (connection.scope.get("server") or ("",))[0]
+        return not ip_address(address.removeprefix("::ffff:")).is_loopback
+    return False
 
 
 def _hashed(token: str) -> bytes:
@@ -51,8 +59,11 @@ class Access:
         if held.isdisjoint(scopes):
             raise ServiceError("forbidden", f"This needs a token with the scope {' or '.join(scopes)}.")
 
-    def check_site(self, headers: Headers) -> None:
+    def check_site(self, connection: HTTPConnection) -> None:
         """Refuse another site's page, also one whose name has been pointed at this machine."""
+        if not self.needs_token and _is_exposed(connection):
+            raise ServiceError("forbidden", "This server has no token, so it serves loopback only. Set KINECUE_TOKEN.")
+        headers = connection.headers
         host, origin = headers.get("host", "").lower(), headers.get("origin", "").lower()
         if origin and origin not in self.origins and origin.partition("://")[2] != host:
             raise ServiceError("forbidden", "Pages from this origin are refused. Start the server with --allow-origin.")

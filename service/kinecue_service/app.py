@@ -1,5 +1,7 @@
 """The FastAPI application: its routes, the guard in front of them, and how a refusal looks."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request
@@ -15,9 +17,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from kinecue.errors import KinecueError
 from kinecue.protocol import MAX_REQUEST_BYTES, Error, ErrorCode
 from kinecue_service.access import Access
-from kinecue_service.errors import ServiceError, refusal
-from kinecue_service.replica import Replica
+from kinecue_service.errors import ServiceError, noted, refusal
+from kinecue_service.replica import open_replica
 from kinecue_service.routes import console, models, operations, sessions, streams, teaching
+from kinecue_service.settings import Settings
 
 ROUTERS = [streams.router, models.router, sessions.router, teaching.router, operations.router, console.router]
 
@@ -30,17 +33,27 @@ _HTTP_CODES: dict[int, ErrorCode] = {404: "not_found", 413: "too_large"}
 _ADVICE = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
-def create_app(replica: Replica) -> FastAPI:
-    app = FastAPI(title="Kinecue", version=version("kinecue"), responses={"default": {"model": Error}})
-    app.state.replica = replica
+def create_app(settings: Settings | None = None) -> FastAPI:
+    """For any ASGI server that runs a lifespan. By default the settings are the `KINECUE_*` variables."""
+    chosen = settings or Settings()
+    access = Access(chosen)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with open_replica(chosen) as app.state.replica:
+            yield
+
+    app = FastAPI(
+        title="Kinecue", version=version("kinecue"), responses={"default": {"model": Error}}, lifespan=lifespan
+    )
     for router in ROUTERS:
         app.include_router(router)
     app.mount("/client", StaticFiles(packages=[("kinecue_js", "")]))
     app.mount("/console", console.Assets(directory=console.FOLDER))
     for kind in (KinecueError, HTTPException, RequestValidationError, ClientDisconnect):
         app.add_exception_handler(kind, _answer)
-    app.add_middleware(CORSMiddleware, allow_origins=replica.access.origins, allow_methods=["*"], allow_headers=["*"])
-    app.add_middleware(_Guard, access=replica.access)
+    app.add_middleware(CORSMiddleware, allow_origins=access.origins, allow_methods=["*"], allow_headers=["*"])
+    app.add_middleware(_Guard, access=access)
     return app
 
 
@@ -52,7 +65,7 @@ async def _answer(request: Request, error: Exception) -> JSONResponse:
         problem = error.errors()[0]
         field = ".".join(str(part)[:64] for part in problem["loc"])
         error = ServiceError("bad_request", f"{field}: {problem['msg']}.")
-    refused = refusal(error if isinstance(error, KinecueError) else KinecueError("The request was cut short."))
+    refused = noted(refusal(error if isinstance(error, KinecueError) else KinecueError("The request was cut short.")))
     return JSONResponse(refused.error.model_dump(), refused.status, _ADVICE.get(refused.status))
 
 
@@ -68,7 +81,7 @@ class _Guard:
         headers, received = Headers(scope=scope), 0
 
         def check_size(size: int) -> None:
-            if size > (limit := scope["state"].get("body_limit", MAX_REQUEST_BYTES)):
+            if size > (limit := scope.get("state", {}).get("body_limit", MAX_REQUEST_BYTES)):
                 raise HTTPException(413, f"The body is over the limit of {limit:,} bytes")
 
         async def bounded_receive() -> Message:
@@ -85,7 +98,7 @@ class _Guard:
             await send(message)
 
         try:
-            self._access.check_site(headers)
+            self._access.check_site(Request(scope))
         except ServiceError as error:
             return await (await _answer(Request(scope), error))(scope, receive, safe_send)
         return await self._app(scope, bounded_receive, safe_send)

@@ -1,7 +1,10 @@
 """What the service refuses, and how each refusal looks over HTTP and on a WebSocket."""
 
+import logging
+
 from kinecue.errors import KinecueError, LayoutError, ModelError
 from kinecue.protocol import CloseCode, Error, ErrorCode
+from kinecue_service.telemetry import log_seldom
 
 _ANSWERS: dict[ErrorCode, tuple[int, CloseCode]] = {
     "unauthorized": (401, CloseCode.UNAUTHORIZED),
@@ -32,10 +35,11 @@ class ServiceError(KinecueError):
 class StoreError(ServiceError):
     """The store is down, slow or full. A write that raises this may or may not have happened."""
 
-    def __init__(self, cause: object = "it is not answering") -> None:
+    def __init__(self, cause: object = "it is not answering", full: bool = False) -> None:
         super().__init__("store_unavailable", "The server's store is unavailable. Try again in a moment.")
         self.cause = str(cause).rstrip(".")
         """For the log, not for clients: it may name the store's address."""
+        self.full = full
 
 
 class StartError(KinecueError):
@@ -48,3 +52,10 @@ def refusal(error: KinecueError) -> ServiceError:
     if isinstance(error, LayoutError):
         return ServiceError("bad_layout", str(error))
     return ServiceError("bad_model" if isinstance(error, ModelError) else "bad_request", str(error))
+
+
+def noted(error: ServiceError) -> ServiceError:
+    """A client is not told why the store failed it, so the log is."""
+    if isinstance(error, StoreError):
+        log_seldom("The store failed a request", logging.ERROR, cause=error.cause)
+    return error

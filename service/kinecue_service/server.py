@@ -7,34 +7,17 @@ import signal
 import socket
 import ssl
 import sys
-from contextlib import aclosing
 
-import uvicorn
 from threadpoolctl import threadpool_limits
 
-from kinecue.layouts import builtin_layouts
-from kinecue.protocol import MAX_MESSAGE_BYTES
-from kinecue.recipes import METHODS, method_named
 from kinecue_service.access import Access, is_loopback
 from kinecue_service.app import create_app
-from kinecue_service.broadcast.feed import Feed
-from kinecue_service.errors import StartError, StoreError
-from kinecue_service.replica import Replica
+from kinecue_service.errors import StartError
 from kinecue_service.settings import Settings
-from kinecue_service.store import Store
-from kinecue_service.store.sqlite import SqliteStore
 from kinecue_service.telemetry import log, start_logging
-from kinecue_service.transport.direct import Handshake
+from kinecue_service.transport import direct
 
 _NEW_TOKEN = 'python -c "import secrets; print(secrets.token_urlsafe())"'
-
-
-class _Server(uvicorn.Server):
-    replica: Replica
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        await self.replica.drain()
-        await super().shutdown(sockets)
 
 
 def serve(settings: Settings) -> None:
@@ -47,51 +30,24 @@ def serve(settings: Settings) -> None:
     start_logging(settings)
     with (
         _bind(settings) as listener,
-        asyncio.Runner(loop_factory=uvicorn.Config("", log_config=None).get_loop_factory()) as runner,
+        asyncio.Runner(loop_factory=direct.loop_factory()) as runner,
     ):
         runner.run(_serve(settings, listener))
 
 
 async def _serve(settings: Settings, listener: socket.socket) -> None:
-    async with aclosing(_open_store(settings)) as store:
-        try:
-            replica = Replica(settings, store, Feed(store, *await store.head()))
-        except StoreError as error:
-            raise StartError(f"The store cannot be used: {error.cause}. Check --redis, and that it runs.") from None
-        config = uvicorn.Config(
-            create_app(replica),
-            ws=Handshake,
-            ws_max_size=MAX_MESSAGE_BYTES,
-            ws_ping_interval=None,
-            ws_per_message_deflate=False,
-            lifespan="on",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            ssl_certfile=settings.tls_cert,
-            ssl_keyfile=settings.tls_key,
-            timeout_graceful_shutdown=2,
-        )
-        server = _Server(config)
-        server.replica = replica
-        _warm_up()
+    app = create_app(settings)
+    async with app.router.lifespan_context(app):  # Not left to uvicorn, which would turn a refusal into a traceback.
+        replica = app.state.replica
+        server = direct.Server(app, settings.tls_cert, settings.tls_key, replica.drain)
+        _tune_process()
         for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises them again once it has stopped.
             signal.signal(number, server.handle_exit)
         host, port = f"[{settings.host}]" if ":" in settings.host else settings.host, listener.getsockname()[1]
-        async with replica.running():
-            log(
-                "Serving", url=f"{'https' if settings.tls_cert else 'http'}://{host}:{port}", store=type(store).__name__
-            )
-            await server.serve([listener])
-        log("Stopped")
-
-
-def _open_store(settings: Settings) -> Store:
-    if settings.redis is None:
-        return SqliteStore(settings)
-    from kinecue_service.store.redis import RedisStore  # Importing redis takes a tenth of a second.
-
-    return RedisStore(settings)
+        url = f"{'https' if settings.tls_cert else 'http'}://{host}:{port}"
+        log("Serving", url=url, store=type(replica.store).__name__)
+        await server.serve([listener])
+    log("Stopped")
 
 
 def _check_tls(settings: Settings) -> None:
@@ -119,11 +75,7 @@ def _bind(settings: Settings) -> socket.socket:
     return listener
 
 
-def _warm_up() -> None:
-    """Do now what would otherwise delay a frame."""
-    for name in METHODS:
-        method_named(name)
-    builtin_layouts()
+def _tune_process() -> None:
     if sys.platform == "linux":  # The usual soft limit of 1,024 open files is below the limit of connections.
         import resource
 

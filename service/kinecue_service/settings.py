@@ -8,9 +8,16 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from kinecue.recognizer import MAX_BODIES
 
+DEFAULT_PORT = 8000
+
 
 def _split(value: object) -> object:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
+
+
+def _own_port(value: object) -> object:
+    """For a service named kinecue, Kubernetes sets KINECUE_PORT to an address like tcp://10.0.0.1:8000."""
+    return DEFAULT_PORT if isinstance(value, str) and value.startswith("tcp://") else value
 
 
 Tokens = Annotated[list[SecretStr], NoDecode, BeforeValidator(_split)]
@@ -21,9 +28,10 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="KINECUE_", env_ignore_empty=True, frozen=True)
 
     host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
+    port: Annotated[int, BeforeValidator(_own_port)] = Field(DEFAULT_PORT, ge=0, le=65535)
     data_dir: Path = Path("kinecue-data")
     redis: SecretStr | None = None
+    tracker_dir: Path | None = None
 
     token: Tokens = []
     send_token: Tokens = []

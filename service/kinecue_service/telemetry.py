@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+import time
 from datetime import UTC, datetime
 
 from prometheus_client import Counter, Gauge, Histogram
@@ -15,6 +16,7 @@ TRANSITIONS = Counter("kinecue_transitions", "Transitions that this replica has 
 CLOSES = Counter("kinecue_closes", "WebSockets that the server closed.", ["code"])
 GAPS = Counter("kinecue_gaps", "Times that the log was found to have lost something.")
 STORE_ERRORS = Counter("kinecue_store_errors", "Commits that failed, and were tried again.")
+DAMAGED = Counter("kinecue_damaged_records", "Stored records that could not be read.")
 SESSIONS = Gauge("kinecue_sessions", "Sessions on this replica.")
 SUBSCRIBERS = Gauge("kinecue_subscribers", "Subscribers and viewers on this replica.")
 WAITING = Gauge("kinecue_waiting_transitions", "Transitions that are not yet committed.")
@@ -24,11 +26,20 @@ COMMIT_SECONDS = Histogram("kinecue_commit_seconds", "Time for a batch of commit
 LOOP_DELAY = Histogram("kinecue_loop_delay_seconds", "How late the event loop runs a timer.", buckets=_BUCKETS)
 
 _logger = logging.getLogger("kinecue")
+_quiet_until: dict[str, float] = {}
+_SELDOM_S = 30
 
 
 def log(message: str, level: int = logging.INFO, **fields: object) -> None:
     """`message` is fixed text. What varies, and above all what users wrote, goes in `fields`."""
     _logger.log(level, message, extra={"fields": fields})
+
+
+def log_seldom(message: str, level: int, **fields: object) -> None:
+    """For what may happen many times a second."""
+    if time.monotonic() >= _quiet_until.get(message, 0):
+        _quiet_until[message] = time.monotonic() + _SELDOM_S
+        log(message, level, **fields)
 
 
 class _Formatter(logging.Formatter):

@@ -43,7 +43,7 @@ def scripted(*scripts):
 
 def transition(seq, before, after, **more):
     fields = {"type": "transition", "session": "hall", "body": "0", "seq": seq, "t": seq / 30, "confidence": 0.9}
-    fields |= {"performance": None}
+    fields |= {"performance": None, "place": None}
     return fields | {"from": before, "to": after, "position": None, "reason": None if after else "finished"} | more
 
 

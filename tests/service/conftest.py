@@ -2,7 +2,7 @@
 
 import pytest
 import redis as redis_py
-from tests.servers import Redis, Server
+from tests.servers import PlainAsgi, Redis, Server
 from tests.service.wire import Wires, eventually, links, performance
 from tests.support import program, transitions
 
@@ -28,6 +28,13 @@ def on_sqlite():
     with Server(**OPTIONS) as server:
         yield server
         assert '"exception":' not in server.log
+
+
+@pytest.fixture(scope="session")
+def on_asgi():
+    with PlainAsgi(**OPTIONS) as server:
+        yield server
+        assert "Traceback" not in server.log
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from kinecue.protocol import (
     ErrorCode,
     Frame,
     Hello,
+    Ping,
     Subscribe,
     ToProducer,
     ToSubscriber,
@@ -52,7 +53,7 @@ def test_every_error_close_code_and_route_is_listed_as_it_is():
 
 
 def test_the_example_messages_are_valid():
-    kinds = {"→": Hello | Frame | Bye | Subscribe | Watch, "←": ToProducer | ToSubscriber | Watching}
+    kinds = {"→": Hello | Frame | Bye | Subscribe | Ping | Watch, "←": ToProducer | ToSubscriber | Watching}
     examples = re.findall(r"^([→←]) (.*)", PROTOCOL, re.MULTILINE)
     assert examples
     for arrow, text in examples:

@@ -33,9 +33,9 @@ PIECES = [
 
 
 def test_a_frame_becomes_arrays_with_nan_for_unseen_joints():
-    seq, t, bodies, held = parse_frame(GOOD.encode())
-    assert (seq, t, held) == (3, 1.5, 0.5)
-    np.testing.assert_array_equal(bodies["7"], [[1, -2.5, 300], [math.nan] * 3])
+    frame = parse_frame(GOOD.encode())
+    assert (frame.seq, frame.t, frame.held) == (3, 1.5, 0.5)
+    np.testing.assert_array_equal(frame.bodies["7"], [[1, -2.5, 300], [math.nan] * 3])
 
 
 @pytest.mark.parametrize("old", ["3", "1.5", "0.5", '"7"', "-2.5", "null", "[1,-2.5,3e2]"])
@@ -48,7 +48,8 @@ def test_the_fast_reader_takes_just_what_the_schema_does(old, new):
         with pytest.raises(FrameError):
             parse_frame(text)
     else:
-        assert parse_frame(text)[:2] == (frame.seq, frame.t)
+        parsed = parse_frame(text)
+        assert (parsed.seq, parsed.t) == (frame.seq, frame.t)
 
 
 @settings(max_examples=300)
@@ -57,11 +58,11 @@ def test_the_fast_reader_takes_just_what_the_schema_does(old, new):
 )
 def test_a_damaged_frame_is_refused_or_holds_only_usable_numbers(start, length, piece):
     try:
-        _, t, bodies, _ = parse_frame(GOOD[:start].encode() + piece + GOOD[start + length :].encode())
+        frame = parse_frame(GOOD[:start].encode() + piece + GOOD[start + length :].encode())
     except FrameError:
         return
-    assert math.isfinite(t)
-    assert not any((abs(joints) > 1e6).any() for joints in bodies.values())
+    assert math.isfinite(frame.t)
+    assert not any((abs(joints) > 1e6).any() for joints in frame.bodies.values())
 
 
 def test_an_error_names_the_field():
@@ -74,18 +75,20 @@ def test_an_error_names_the_field():
 
 
 def test_the_largest_frame_is_read_and_one_more_array_is_refused_unread():
-    bodies = [{"id": str(body), "joints": [[1, 2, 3]] * MAX_JOINTS} for body in range(MAX_BODIES_PER_FRAME)]
+    bodies = [
+        {"id": str(body), "joints": [[1, 2, 3]] * MAX_JOINTS, "place": [0, 1]} for body in range(MAX_BODIES_PER_FRAME)
+    ]
     largest = json.loads(GOOD) | {"bodies": bodies}
-    assert len(parse_frame(json.dumps(largest).encode())[2]) == MAX_BODIES_PER_FRAME
+    assert len(parse_frame(json.dumps(largest).encode()).bodies) == MAX_BODIES_PER_FRAME
     with pytest.raises(FrameError, match="at most 64 bodies"):
         parse_frame(json.dumps(largest | {"more": []}).encode())
 
 
-def errors(t, captured, arrived):
+def errors(t, captured, arrived, stamped=False):
     """How far the clock's estimate is from each frame's true time of capture."""
     clock, found = CaptureClock(), []
     for dt, now in zip(np.diff(t, prepend=0).tolist(), (1.8e9 + arrived).tolist(), strict=True):
-        clock.advance(dt, now, queued=False)
+        clock.advance(dt, now, queued=False, stamped=stamped)
         found.append(clock.captured - 1.8e9)
     return abs(found - captured)
 
@@ -113,3 +116,15 @@ def test_a_capture_clock_that_paused_does_not_make_everything_stale_for_good():
     t = np.arange(0, 30, 1 / 30)
     captured = t + 60 * (t > 10)
     assert errors(t, captured, captured)[t > 16].max() < 0.1
+
+
+@pytest.mark.parametrize("rate", [4, 15, 25, 60])
+def test_the_pace_of_t_does_not_matter_where_the_client_says_when_each_frame_left(rate):
+    captured = np.arange(600) / rate + np.random.default_rng(0).uniform(0, 0.01, 600)
+    assert errors(np.arange(600) / 30, captured, captured, stamped=True)[200:].max() < 0.05
+
+
+def test_a_program_that_stalled_before_it_sent_its_frames_still_gives_their_age():
+    captured = np.arange(0, 30, 1 / 30)
+    given = np.where(captured > 10, np.maximum(15 + (captured - 10) / 20, captured), captured)
+    assert errors(captured, captured, given, stamped=True).max() < 0.1

@@ -11,9 +11,9 @@ from tests.service.wire import eventually, frame, links, performance
 from kinecue.model import Model
 from kinecue.model_file import MAX_PACKED_BYTES, pack, unpack
 from kinecue.recipes import METHODS
-from kinecue_service.broadcast.bus import Bus
 from kinecue_service.models.catalog import Models
 from kinecue_service.settings import Settings
+from kinecue_service.store.bus import Bus
 from kinecue_service.store.sqlite import SqliteStore
 
 
@@ -116,12 +116,12 @@ def test_a_replica_serves_and_follows_what_is_uploaded_to_another(replicas, wire
 def test_versions_expire_once_neither_a_name_nor_a_session_needs_them(tmp_path, model_path):
     async def check():
         async with aclosing(SqliteStore(Settings(data_dir=tmp_path))) as store:
-            models = Models(store, Bus(store))
+            models = Models(store, Bus(store), lambda: {in_use})
             unused, in_use, named = [(await models.put("m", model_path(m).read_bytes())).digest for m in METHODS[:3]]
-            await models.expire([in_use], 3600)
-            await models.expire([in_use], 3600)
+            await models.expire(3600)
+            await models.expire(3600)
             assert (await store.blobs("model-versions")).keys() == {unused, in_use, named}
-            await models.expire([in_use], 0)
+            await models.expire(0)
             assert (await store.blobs("model-versions")).keys() == {in_use, named}
 
     asyncio.run(check())

@@ -12,7 +12,7 @@ from tests.support import program
 
 from kinecue_service.errors import StartError, StoreError
 from kinecue_service.settings import Settings
-from kinecue_service.store import PAGE, Commit, Cursor, Outcome
+from kinecue_service.store import PAGE, Change, Commit, Cursor, Outcome
 from kinecue_service.store.redis import RedisStore
 from kinecue_service.store.sqlite import SqliteStore
 
@@ -34,7 +34,7 @@ class Bench:
 
     def back_up(self):
         if self._redis:
-            self.store._blocking.save()
+            self.store._clients.blocking.save()
         else:
             shutil.copytree(self._folder / "data", self._folder / "backup")
 
@@ -46,6 +46,9 @@ class Bench:
             shutil.rmtree(self._folder / "data")
             shutil.copytree(self._folder / "backup", self._folder / "data")
         self._open()
+
+    def state(self, session):
+        return self.record(session).state
 
     def write(self, *commits):
         cursor, _ = self.head()
@@ -60,7 +63,7 @@ def following(record, *events, actions=b"", lease_s=0, kind="save"):
     """The commit that comes after a record."""
     number = record.number + 1
     record = record._replace(number=number, logged=record.logged + len(events), state=b"\xff\0%d" % number)
-    return Commit(record, actions, [(1.5, event) for event in events], lease_s, kind)
+    return Commit(record._replace(open=actions), [(1.5, event) for event in events], lease_s, kind)
 
 
 @pytest.fixture(params=["sqlite", "redis"])
@@ -168,3 +171,19 @@ def test_blobs_are_changed_only_from_the_expected_meta(store):
 def test_a_sqlite_folder_that_is_in_use_is_refused(on_sqlite):
     with pytest.raises(StartError, match="Another server is using"):
         SqliteStore(Settings(data_dir=on_sqlite.options["data_dir"]))
+
+
+def test_several_blobs_are_changed_together_or_not_at_all(store):
+    changes = [Change("one", "a", b"1", b"data"), Change("two", "b", b"2", expected=b"other")]
+    assert not store.change_blobs(changes)
+    assert store.blobs("one") == store.blobs("two") == {}
+    assert store.change_blobs([changes[0], changes[1]._replace(expected=b"")])
+    assert (store.blob("one", "a"), store.blobs("two")) == (b"data", {"b": b"2"})
+
+
+def test_a_proof_claims_a_session_only_until_another_producer_has_had_it(store):
+    first = store.claim("s").fence
+    assert store.claim("s", first).owner == store.record("s").owner == first
+    second = store.claim("s").fence
+    assert store.claim("s", first) is None
+    assert store.record("s")[1] == store.record("s").owner == second

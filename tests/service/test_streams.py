@@ -1,6 +1,7 @@
-"""The WebSockets of a real server, on both stores."""
+"""The WebSockets of a real server: on both stores, and as plain ASGI."""
 
 import json
+from unittest.mock import ANY
 
 import pytest
 from pydantic import TypeAdapter
@@ -12,6 +13,11 @@ from kinecue.recipes import METHODS
 from kinecue.recognizer import recognize
 
 FRAMES = len(performance().t)
+
+
+@pytest.fixture(params=["sqlite", "redis", "asgi"])
+def server(request, prepared):
+    return prepared(request.getfixturevalue(f"on_{request.param}"))
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -47,7 +53,7 @@ def test_a_cursor_replays_all_that_was_missed_or_admits_that_it_cannot(server, w
     producer.stream(0, expected[2][0] + 1)
     producer.until("saved", seq=expected[2][0])
     late = wires.subscribe(server, after=start)
-    assert late.greeting == {"type": "subscribed", "recovered": True, "cursor": start}
+    assert late.greeting == {"type": "subscribed", "recovered": True, "cursor": start, "clock": ANY}
     for cursor in ("", "nonsense", "abc-1", start + "99999", start + "9" * 30):
         lost = wires.subscribe(server, after=cursor).greeting
         assert (lost["recovered"], links(lost["open"])) == (False, [expected[2]])
@@ -120,8 +126,8 @@ def test_a_session_can_be_watched_without_a_model_and_then_be_given_one(server, 
     assert wires.produce(server, model=None, resume=True).greeting["model"] == wires.model
 
 
-def test_a_message_may_come_in_fragments_but_not_be_too_large(on_sqlite, wires):
-    producer = wires.produce(on_sqlite, model=None)
+def test_a_message_may_come_in_fragments_but_not_be_too_large(server, wires):
+    producer = wires.produce(server, model=None)
     text = json.dumps(frame(0))
     producer.socket.send([text[:200], text[200:400], text[400:]])
     producer.send(json.dumps(frame(1)).ljust(MAX_MESSAGE_BYTES))
@@ -133,9 +139,9 @@ def test_a_message_may_come_in_fragments_but_not_be_too_large(on_sqlite, wires):
 
 
 @pytest.mark.parametrize("greeting", ["[]", b"\xff", '{"type":"frame"}', '{"type":"hello","layout":{"name":1}}'])
-def test_a_bad_first_message_is_refused(on_sqlite, wires, greeting):
+def test_a_bad_first_message_is_refused(server, wires, greeting):
     for path in ("/v1/events", "/v1/sessions/a/frames", "/v1/sessions/a/watch"):
-        assert wires.open(on_sqlite, path, greeting).refusal() == ("bad_request", CloseCode.BAD_REQUEST)
+        assert wires.open(server, path, greeting).refusal() == ("bad_request", CloseCode.BAD_REQUEST)
 
 
 def test_a_first_message_is_refused_for_its_size_or_with_the_field_at_fault(on_sqlite, wires):
@@ -146,3 +152,34 @@ def test_a_first_message_is_refused_for_its_size_or_with_the_field_at_fault(on_s
 @pytest.mark.parametrize("name", ["x" * 129, "a%00b"])
 def test_a_bad_session_name_is_refused(on_sqlite, wires, name):
     assert wires.produce(on_sqlite, name, model=None).refusal() == ("bad_request", CloseCode.BAD_REQUEST)
+
+
+def test_a_resume_with_a_proof_never_takes_the_session_from_a_later_producer(server, wires):
+    first = wires.produce(server)
+    first.stream(0, 5)
+    again = wires.produce(server, resume=True, proof=first.greeting["proof"])
+    assert (again.greeting["next_seq"], again.greeting["proof"]) == (5, first.greeting["proof"])
+    for resume in (False, True):
+        proof, later = wires.produce(server).greeting["proof"], wires.produce(server, resume=resume)
+        later.stream(0, 3)
+        assert wires.produce(server, resume=True, proof=proof).refusal() == ("conflict", CloseCode.TAKEN_OVER)
+        later.stream(3, 6)
+
+
+def test_only_a_producer_that_asks_gets_heartbeats_and_a_ping_gets_the_clock(server, wires):
+    plain, asking = wires.produce(server, "plain"), wires.produce(server, heartbeat=True)
+    subscriber = wires.subscribe(server)
+    assert asking.until("heartbeat")["clock"] > asking.greeting["clock"]
+    assert plain.arrived() == []
+    subscriber.send("nonsense")
+    subscriber.send({"type": "ping", "echo": 12.5})
+    assert subscriber.until("pong", echo=12.5)["clock"] > subscriber.greeting["clock"]
+
+
+def test_a_bodys_place_reaches_transitions_and_status(server, wires, expected):
+    subscriber, producer = wires.subscribe(server), wires.produce(server)
+    for seq in range(expected[0][0] + 1):
+        producer.send(frame(seq, bodies=[frame(seq)["bodies"][0] | {"place": [0.25, 0.5]}]))
+    assert subscriber.until("transition")["place"] == [0.25, 0.5]
+    (session,) = eventually(lambda: [each for each in subscriber.until("status")["sessions"] if each["bodies"]])
+    assert session["bodies"][0]["place"] == [0.25, 0.5]

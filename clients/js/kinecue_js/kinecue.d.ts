@@ -1,8 +1,10 @@
 /** Messages keep the names of their fields on the wire. Times are in seconds. */
 
 export type Position = [number, number, number];
-/** In the layout's units and axes. Null, or NaN in any coordinate, is a joint that is not seen. */
-export type Joint = ArrayLike<number> | { x: number; y: number; z: number } | null;
+/** The hips in a camera's picture, as shares of its width and height. */
+export type Place = [number, number];
+/** In the layout's units and axes. Null, NaN in any coordinate, or a visibility under 0.5 is a joint that is not seen. */
+export type Joint = ArrayLike<number> | { x: number; y: number; z: number; visibility?: number } | null;
 /** A built-in layout's name, or a layout of your own. */
 export type Layout = string | { name: string; joints: string[]; [field: string]: unknown };
 
@@ -17,6 +19,7 @@ export interface Transition {
   to: string | null;
   confidence: number;
   position: Position | null;
+  place?: Place | null;
   reason?: "finished" | "body_lost" | "reset" | "stream_ended" | "stream_lost" | null;
   /** Of the action `from`, where the method can tell. */
   performance?: Performance | null;
@@ -70,6 +73,7 @@ export interface Label {
 export interface BodyStatus {
   id: string;
   position: Position | null;
+  place?: Place | null;
   label: string | null;
   progress: number | null;
 }
@@ -172,7 +176,11 @@ export interface Producer extends Stream<Transition> {
   /** How many frames were pushed out of a full buffer before the server had saved them. */
   readonly dropped: number;
   /** Queues one body's joints, or several bodies' by id, or `{}` for nobody. Returns the frame's `seq`. */
-  send(bodies: Joint[] | Record<string, Joint[]> | Map<string | number, Joint[]>, t: number): number;
+  send(
+    bodies: Joint[] | Record<string, Joint[]> | Map<string | number, Joint[]>,
+    t: number,
+    places?: Record<string, Place>,
+  ): number;
   /** Waits for room in the buffer. A sender that is faster than real time calls this to lose no frame. */
   drain(): Promise<void>;
   /** Ends the open actions, and resolves when the server has saved everything. */

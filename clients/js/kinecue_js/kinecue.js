@@ -10,7 +10,7 @@ const DEFAULT_URL = "http://127.0.0.1:8000";
 
 class Viewer extends Link {
   _greetedBy = "watching";
-  _patience = 60; // Nothing is owed while the session sends no frames.
+  _patience = null; // Nothing is owed while the session sends no frames.
   #token;
 
   constructor(url, token, options) {

@@ -1,5 +1,7 @@
 // One WebSocket that is opened again whenever it breaks. What is said on it is up to a subclass.
 
+import { now } from "./clocks.js";
+
 const FIRST_RETRY_S = 0.05;
 const LAST_RETRY_S = 2;
 const OPEN_PATIENCE_S = 5;
@@ -17,8 +19,6 @@ export class KinecueError extends Error {
   }
 }
 
-export const now = () => performance.now() / 1000;
-
 /** Runs the user's callback. What it throws is reported as uncaught, and leaves the client whole. */
 export function call(callback, value) {
   try {
@@ -32,13 +32,12 @@ export function call(callback, value) {
 
 /**
  * A subclass gives `_greeting()`, `_hear(message)`, `_greetedBy` (the type of the message that accepts the greeting)
- * and `_patience` (the seconds after which a server that owes a message is taken for dead).
+ * and `_patience` (the seconds after which a silent server is taken for dead, if it is ever).
  */
 export class Link {
   connected = false;
   error = null;
   _over = false;
-  _owed = false;
   _heard = 0;
   _socket = null;
   _inbox = [];
@@ -199,9 +198,9 @@ export class Link {
   }
 
   #guard() {
+    if (!this._patience) return clearTimeout(this.#timer);
     const heard = this._heard;
-    const owed = this._owed;
-    this.#after(this._patience, () => (owed && heard === this._heard ? this._reconnect() : this.#guard()));
+    this.#after(this._patience, () => (heard === this._heard ? this._reconnect() : this.#guard()));
   }
 
   #closed(code, reason) {

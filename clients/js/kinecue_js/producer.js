@@ -1,11 +1,13 @@
 // Sends one session's frames, and gets each of their transitions once.
 
-import { KinecueError, Link, call, now } from "./link.js";
+import { LowerBound, now, running } from "./clocks.js";
+import { KinecueError, Link, call } from "./link.js";
 
 const BUFFER_BYTES = 16 * 2 ** 20;
 const MOST_WAITING = 50_000;
 const MAX_COORDINATE = 1e6;
 const MAX_MESSAGE_BYTES = 2 ** 20;
+const LEAST_VISIBILITY = 0.5; // Below it, MediaPipe has made the joint up.
 const HELD_FROM_S = 0.05;
 const CLOSE_PATIENCE_S = 30;
 const WARN_EVERY_S = 10;
@@ -33,6 +35,7 @@ export class Producer extends Link {
   _patience = 10;
   #hello;
   #limit;
+  #serverClock = null;
   /** By `seq`, from `#oldest` to before `#next`, the frames that the server has not saved. */
   #frames = new Map();
   #oldest = 0;
@@ -48,13 +51,13 @@ export class Producer extends Link {
 
   constructor(url, token, options) {
     super(url, options);
-    this.#hello = { type: "hello", model: options.model, layout: options.layout, token, resume: false };
+    this.#hello = { type: "hello", model: options.model, layout: options.layout, token, resume: false, heartbeat: true };
     this.#limit = options.bufferBytes ?? BUFFER_BYTES;
   }
 
-  send(bodies, t) {
+  send(bodies, t, places) {
     if (this._over || this.#finishing) throw this.error ?? new KinecueError("This producer is closed.", "closed");
-    const fields = encode(bodies, t);
+    const fields = encode(bodies, t, places);
     while (this.#size + fields.length > this.#limit && this.#frames.size) {
       this.#forgetBefore(this.#oldest + 1);
       this.dropped++;
@@ -102,7 +105,6 @@ export class Producer extends Link {
   }
 
   _hear(message) {
-    this._owed = this.#finishing;
     if (message.type === "label") {
       if (this._options.onLabel && this.#labels.isNew(message.seq, message.body)) call(this._options.onLabel, message);
     } else if (message.type === "transition") {
@@ -111,6 +113,8 @@ export class Producer extends Link {
       this.#saved = true;
       this.#forgetBefore(message.seq + 1);
       this._changed();
+    } else if (message.type === "heartbeat") {
+      this.#serverClock?.note(running(), message.clock);
     } else if (message.type === "welcome") {
       this.#welcomed(message);
     } else if (message.type === "warning") {
@@ -120,8 +124,10 @@ export class Producer extends Link {
     }
   }
 
-  #welcomed({ resumed, next_seq: nextSeq, recent }) {
-    // A state that is ahead of all we sent is another producer's, so the session must start afresh.
+  #welcomed({ resumed, next_seq: nextSeq, recent, proof, clock }) {
+    this.#hello.proof = proof;
+    this.#serverClock = Number.isFinite(clock) ? new LowerBound(running(), clock) : null;
+    // A state that is ahead of all we sent cannot be ours, so the session must start afresh.
     const ours = nextSeq <= this.#sentUntil;
     if (this.#saved && !(ours && resumed)) {
       for (const start of this.#actions.values())
@@ -146,16 +152,14 @@ export class Producer extends Link {
   #transmit(seq) {
     const { made, fields } = this.#frames.get(seq);
     const held = now() - made;
-    this._socket.send(
-      `{"type":"frame","seq":${seq},${held > HELD_FROM_S ? `"held":${held.toFixed(3)},` : ""}${fields}`,
-    );
+    const waited = held > HELD_FROM_S ? `"held":${held.toFixed(3)},` : "";
+    const left = this.#serverClock ? `"clock":${this.#serverClock.at(running()).toFixed(4)},` : "";
+    this._socket.send(`{"type":"frame","seq":${seq},${waited}${left}${fields}`);
     this.#sentUntil = Math.max(this.#sentUntil, seq + 1);
-    this._owed = true;
   }
 
   #bye() {
     this._socket.send('{"type":"bye"}');
-    this._owed = true;
   }
 
   #forgetBefore(seq) {
@@ -173,12 +177,12 @@ export class Producer extends Link {
 }
 
 /** The end of a frame's JSON, from `t` on. */
-function encode(bodies, t) {
+function encode(bodies, t, places) {
   if (!Number.isFinite(t)) throw new KinecueError("t must be a finite number of seconds.", "bad_frame");
   const listed = Array.isArray(bodies) ? [["0", bodies]] : bodies instanceof Map ? [...bodies] : Object.entries(bodies);
   const fields = JSON.stringify({
     t,
-    bodies: listed.map(([id, joints]) => ({ id: String(id), joints: joints.map(checked) })),
+    bodies: listed.map(([id, joints]) => ({ id: String(id), joints: joints.map(checked), place: places?.[id] })),
   });
   if (fields.length > MAX_MESSAGE_BYTES - 2 ** 15) {
     throw new KinecueError("The frame is over the limit of 1 MiB. Send fewer bodies.", "bad_frame");
@@ -189,7 +193,7 @@ function encode(bodies, t) {
 const inRange = (value) => typeof value === "number" && Math.abs(value) <= MAX_COORDINATE;
 
 function checked(joint) {
-  if (joint === null || joint === undefined) return null;
+  if (joint === null || joint === undefined || joint.visibility < LEAST_VISIBILITY) return null;
   const listed = Array.isArray(joint) ? joint : joint.length ? Array.from(joint) : [joint.x, joint.y, joint.z];
   if (listed.length === 3 && inRange(listed[0]) && inRange(listed[1]) && inRange(listed[2])) return listed;
   if (listed.length === 3 && listed.some(Number.isNaN)) return null;

@@ -1,31 +1,35 @@
 // Follows sessions' transitions: each once and in order, or with word of a gap.
 
-import { Link, call, now } from "./link.js";
+import { LowerBound, now } from "./clocks.js";
+import { Link, call } from "./link.js";
 
 const MOST_WAITING = 10_000;
 const STATUS_EVERY_S = 0.5;
-const STATUS_WITHIN_S = STATUS_EVERY_S + 0.25;
+const STREAMING_S = 0.25;
+const LATELY_S = 60;
+const PING_EVERY_S = 2;
 
 const keyOf = ({ session, body }) => JSON.stringify([session, body]);
 const warnOfGap = () => console.warn("Some transitions may have been missed, and the server cannot replay them.");
 
-/**
- * When messages left the server, at the latest. A stalled network or page must not make them look fresh.
- * A status leaves every STATUS_EVERY_S, so whatever comes before the next one left before that was due.
- */
-class Pulse {
-  /** Of the last status. */
-  sent = now();
-  #came = now();
+/** Puts a whole status together, from a server that has many sessions and lists only some in each. */
+class Statuses {
+  #listed = new Map();
 
-  latest() {
-    return Math.min(now(), this.sent + STATUS_WITHIN_S);
-  }
-
-  beat() {
-    const pause = now() - this.#came;
-    this.sent = STATUS_EVERY_S / 2 < pause && pause < STATUS_WITHIN_S ? now() : this.latest();
-    this.#came = now();
+  /** `sent` is when it left the server. */
+  completed(status, sent) {
+    if (status.complete !== false) this.#listed.clear();
+    for (const session of status.sessions) this.#listed.set(session.session, [sent, session]);
+    if (status.complete !== false) return status;
+    const sessions = [];
+    for (const [name, [listed, session]] of this.#listed) {
+      if (listed === sent) sessions.push(session);
+      else if (session.connected && session.idle < STREAMING_S) sessions.push({ ...session, idle: STREAMING_S });
+      else if (session.connected || sent - listed < LATELY_S)
+        sessions.push({ ...session, idle: session.idle + sent - listed });
+      else this.#listed.delete(name);
+    }
+    return { ...status, sessions, complete: true };
   }
 }
 
@@ -33,11 +37,17 @@ export class Subscriber extends Link {
   status = null;
   _greetedBy = "subscribed";
   _patience = 3;
-  _owed = true;
   #request;
   #cursor;
   #actions = new Map();
-  #pulse = new Pulse();
+  #statuses = new Statuses();
+  /** From the server's clock to ours, on this connection. */
+  #left = null;
+  #greeted;
+  #pinged;
+  /** When the last message with a clock, and the last status, left the server at the earliest. */
+  #sent;
+  #statusSent;
   #paused = false;
 
   constructor(url, token, options) {
@@ -58,27 +68,38 @@ export class Subscriber extends Link {
 
   silence(session) {
     if (!(this.connected && this.status?.store_healthy)) return Infinity;
-    return (this.status.sessions.find((each) => each.session === session)?.idle ?? Infinity) + now() - this.#pulse.sent;
+    return (this.status.sessions.find((each) => each.session === session)?.idle ?? Infinity) + now() - this.#statusSent;
   }
 
   _greeting() {
+    [this.#left, this.#pinged] = [null, -Infinity];
+    this.#greeted = this.#sent = now();
     return this.#request;
   }
 
-  _hear(message) {
+  _hear({ clock, ...message }) {
+    if (Number.isFinite(clock)) {
+      this.#left ??= new LowerBound(clock, this.#greeted);
+      if (message.type === "pong") this.#left.note(clock, message.echo);
+      this.#sent = Math.min(this.#left.at(clock), now());
+      if (now() - this.#pinged > PING_EVERY_S)
+        this._socket.send(JSON.stringify({ type: "ping", echo: (this.#pinged = now()) }));
+    }
     if (["transition", "status", "subscribed"].includes(message.type)) this.#request.after = message.cursor;
-    if (message.type === "subscribed") [this.status, this.#pulse] = [null, new Pulse()];
+    if (message.type === "subscribed") this.status = null;
     if (message.type === "transition" || (message.type === "subscribed" && !message.recovered)) {
-      this._put({ message, sent: this.#pulse.latest() });
+      this._put({ message, sent: this.#sent });
       // While the user's code takes nothing, the server's log is a better place for events than our memory.
       if ((this.#paused = this._inbox.length >= MOST_WAITING)) this._hangUp();
     } else if (message.type === "label") {
       call(this._options.onLabel, message);
     } else if (message.type === "measures") {
-      if (now() - this.#pulse.latest() <= (this._options.maxAge ?? Infinity)) call(this._options.onMeasures, message);
+      // They carry no clock, but they left before the next status was due.
+      const age = now() - this.#sent - STATUS_EVERY_S;
+      if (age <= (this._options.maxAge ?? Infinity)) call(this._options.onMeasures, message);
     } else if (message.type === "status") {
-      this.#pulse.beat();
-      call(this._options.onStatus, (this.status = message));
+      this.#statusSent = this.#sent;
+      call(this._options.onStatus, (this.status = this.#statuses.completed(message, this.#sent)));
     }
   }
 

@@ -13,9 +13,9 @@ from kinecue_cli.output import say
 from kinecue_cli.sources import People, PoseModel, Source, sensor_of
 
 if TYPE_CHECKING:
-    from kinecue.takes import Attempt
     from kinecue.formats import ReadOptions
     from kinecue.recording import Recording
+    from kinecue.takes import Attempt
     from kinecue_client.capture import Frame, Sensor
 
 _ATTEMPTS = 3

@@ -23,6 +23,7 @@ def command(
     port: Annotated[Count, _option("PORT", "Default: 8000.")] = None,
     data_dir: Annotated[File, _option("DIR", "The folder of the SQLite store. Default: kinecue-data.")] = None,
     redis: Annotated[Text, _option("URL", "Use this Redis as the store, which replicas can share.")] = None,
+    tracker_dir: Annotated[File, _option("DIR", "Has the camera's tracker files, so none is downloaded.")] = None,
     token: Annotated[Text, _option("TOKEN,...", "May do everything. The variable keeps it out of `ps`.")] = None,
     send_token: Annotated[Text, _option("TOKEN,...", "May send frames and classify clips.")] = None,
     subscribe_token: Annotated[Text, _option("TOKEN,...", "May subscribe to transitions, and read metrics.")] = None,

@@ -2,18 +2,18 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from pydantic_core import from_json, to_json
-
-from kinecue.protocol import Subscribed
+from kinecue.messages import Transition
+from kinecue.protocol import Status
 from kinecue_service.broadcast.presence import Presence
 from kinecue_service.store import Cursor, Entry, Page, Store
+from kinecue_service.store.records import read_actions, read_transition
 from kinecue_service.telemetry import GAPS, log
-from kinecue_service.transport.direct import Socket
+from kinecue_service.transport import Socket
+from kinecue_service.wire import messages
 
 
 @dataclass(eq=False, slots=True)
@@ -22,16 +22,11 @@ class Subscriber:
     sessions: frozenset[str] | None
     position: int = 0
     """It has had everything up to here. That is ahead of this replica if another has served it."""
+    informed: bool = False
+    """Whether it was sent the last status, so that the next one need only tell what has changed."""
 
     def follows(self, session: str) -> bool:
         return self.sessions is None or session in self.sessions or not session
-
-
-def _event(entry: Entry, epoch: str, replayed: bool) -> bytes:
-    """A `protocol.Event`, from the JSON of its transition."""
-    age = max(time.time() - (entry.captured or 0), 0)
-    fields = entry.data[:-1], epoch.encode(), entry.position, b"true" if replayed else b"false", age
-    return b'%b,"cursor":"%b-%d","replayed":%b,"age":%.4f}' % fields
 
 
 class Feed:
@@ -39,7 +34,7 @@ class Feed:
         self.cursor = cursor
         self._store = store
         self._subscribers: set[Subscriber] = set()
-        self._open: dict[str, dict[str, bytes]] = {}
+        self._open: dict[str, dict[str, Transition]] = {}
         """By session and body, the transition that began the action in progress at `cursor`."""
         for session, actions in open_actions.items():
             self._set_open(session, actions)
@@ -60,14 +55,15 @@ class Feed:
             page = Page(cursor.epoch, cursor.position, cursor.position, 0, [])
             if cursor != self.cursor:
                 page = await self._store.read(cursor)
-            if not page.follows(cursor) or page.last_gap > cursor.position:
+            transitions = [_transition(entry) for entry in page.entries]
+            if not page.follows(cursor) or page.last_gap > cursor.position or not all(transitions):
                 break
             if not greeted:
                 greeted = True
-                socket.send(Subscribed(recovered=True, cursor=after or "").model_dump_json(exclude={"open"}).encode())
-            for entry in page.entries:
-                if subscriber.follows(entry.session):
-                    socket.send(_event(entry, page.epoch, replayed=True))
+                socket.send(messages.subscribed(after or "", None))
+            for entry, transition in zip(page.entries, transitions, strict=True):
+                if transition and subscriber.follows(entry.session):
+                    socket.send(_event(entry, transition, page.epoch, replayed=True))
             cursor = Cursor(page.epoch, cursor.position + len(page.entries))
             if cursor.position == page.last and cursor.position >= self.cursor.position:
                 subscriber.position = cursor.position
@@ -89,11 +85,14 @@ class Feed:
                 GAPS.inc()
                 self._set_open(entry.session, entry.data)
                 bereft.update(listeners)
+            elif not (transition := _transition(entry)):
+                GAPS.inc()
+                bereft.update(each for each in self._subscribers if entry.position > each.position)
             else:
                 while bereft:  # A run of gaps is told once.
                     self._greet(bereft.pop())
-                self._note(entry)
-                event = _event(entry, page.epoch, replayed=False)
+                self._note(transition)
+                event = _event(entry, transition, page.epoch, replayed=False) if listeners else b""
                 for subscriber in listeners:
                     if subscriber.socket.keeping_up():
                         subscriber.socket.send(event)
@@ -112,34 +111,50 @@ class Feed:
             self._greet(subscriber)
 
     def send_status(self, presence: Presence, store_healthy: bool) -> None:
-        """A `protocol.Status` to each subscriber."""
-        if not self._subscribers:
-            return
-        named, lately = presence.statuses(name for each in self._subscribers for name in each.sessions or ())
-        everything = b",".join(lately)
+        """Subscribers that are to get the same status share one encoding of it."""
+        news = presence.news() if any(each.sessions is None for each in self._subscribers) else None
+        texts: dict[object, bytes] = {}
         for subscriber in self._subscribers:
-            names = subscriber.sessions
-            sessions = everything if names is None else b",".join(named[name] for name in names if name in named)
+            complete = subscriber.sessions is not None or news is None or not subscriber.informed
             cursor = Cursor(self.cursor.epoch, max(self.cursor.position, subscriber.position))
-            fields = str(cursor).encode(), to_json(store_healthy), sessions
-            subscriber.socket.offer(b'{"type":"status","cursor":"%b","store_healthy":%b,"sessions":[%b]}' % fields)
+            key = subscriber.sessions, complete, cursor
+            if key not in texts:
+                names = subscriber.sessions if complete else news
+                status = Status(
+                    cursor=str(cursor),
+                    store_healthy=store_healthy,
+                    sessions=presence.statuses(presence.lately() if names is None else names),
+                    complete=complete,
+                    clock=messages.clock(),
+                )
+                texts[key] = messages.encode(status)
+            subscriber.informed = subscriber.socket.offer(texts[key])
 
     def _greet(self, subscriber: Subscriber) -> None:
-        subscriber.position = self.cursor.position
+        subscriber.position, subscriber.informed = self.cursor.position, False
         followed = (actions for session, actions in self._open.items() if subscriber.follows(session))
-        fields = str(self.cursor).encode(), b",".join(start for actions in followed for start in actions.values())
+        starts = [start for actions in followed for start in actions.values()]
         if subscriber.socket.keeping_up():
-            subscriber.socket.send(b'{"type":"subscribed","recovered":false,"cursor":"%b","open":[%b]}' % fields)
+            subscriber.socket.send(messages.subscribed(str(self.cursor), starts))
 
     def _set_open(self, session: str, actions: bytes) -> None:
         self._open.pop(session, None)
-        if actions:
-            self._open[session] = {start["body"]: to_json(start) for start in from_json(actions)}
+        if starts := read_actions(session, actions):
+            self._open[session] = starts
 
-    def _note(self, entry: Entry) -> None:
-        transition, actions = from_json(entry.data), self._open.setdefault(entry.session, {})
-        actions[transition["body"]] = entry.data
-        if transition["to"] is None:
-            del actions[transition["body"]]
+    def _note(self, transition: Transition) -> None:
+        actions = self._open.setdefault(transition.session, {})
+        actions[transition.body] = transition
+        if transition.to is None:
+            del actions[transition.body]
         if not actions:
-            del self._open[entry.session]
+            del self._open[transition.session]
+
+
+def _transition(entry: Entry) -> Transition | None:
+    """None at a gap, and if the entry is damaged."""
+    return None if entry.captured is None else read_transition(entry.session, entry.data)
+
+
+def _event(entry: Entry, transition: Transition, epoch: str, replayed: bool) -> bytes:
+    return messages.event(transition, str(Cursor(epoch, entry.position)), entry.captured or 0, replayed)

@@ -5,22 +5,22 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
-from pydantic_core import to_json
 
-from kinecue.messages import Position
-from kinecue_service.broadcast.bus import Bus
+from kinecue.messages import Place, Position
+from kinecue.protocol import LATELY_S, MOST_LISTED, STATUS_EVERY_S, STREAMING_S, BodyStatus, SessionStatus
+from kinecue_service.store.bus import Bus
 
 CHANNEL = "presence"
-LATELY_S = 60.0
-"""For how long a session that has gone is still listed to those who did not ask for it by name."""
 
 _STALE_S = 2.0
 _MAX_GONE = 1000
+_LISTED_IN_TURN = 32
 
 
 class BodyReport(NamedTuple):
     id: str
     position: Position | None
+    place: Place | None
     label: str | None
     progress: float | None
 
@@ -42,6 +42,8 @@ class Presence:
     def __init__(self, bus: Bus) -> None:
         self._bus = bus
         self._reports: dict[str, tuple[float, Report]] = {}
+        self._told: dict[str, object] = {}
+        self._turn = 0
 
     def report(self, reports: list[Report]) -> None:
         """Take the news of this replica's sessions, and pass it on."""
@@ -56,13 +58,29 @@ class Presence:
         reported, report = self._reports.get(session, (0.0, None))
         return report if report and report.connected and time.time() - reported < _STALE_S else None
 
-    def statuses(self, also: Iterable[str] = ()) -> tuple[dict[str, bytes], list[bytes]]:
-        """Each `protocol.SessionStatus` as JSON: by name, and a list of those that are connected or were lately."""
+    def lately(self) -> list[str]:
+        """The sessions that are connected, or were a short while ago."""
         now = time.time()
-        lately = {session: known for session, known in self._reports.items() if now - known[0] < LATELY_S}
-        named = lately | {session: self._reports[session] for session in also if session in self._reports}
-        texts = {session: _status(report, now, now - reported) for session, (reported, report) in named.items()}
-        return texts, [texts[session] for session in lately]
+        return [session for session, (reported, _) in self._reports.items() if now - reported < LATELY_S]
+
+    def news(self) -> list[str] | None:
+        """Those of `lately` that have changed since the last call, and a few others in turn. None if there are few."""
+        lately, now = self.lately(), time.time()
+        before, self._told = self._told, {}
+        if len(lately) <= MOST_LISTED:
+            return None
+        for session in lately:
+            reported, report = self._reports[session]
+            connected = report.connected and now - reported < _STALE_S
+            self._told[session] = connected, reported - report.arrived < STREAMING_S, report.model, report.fence
+        self._turn = self._turn + _LISTED_IN_TURN if self._turn + _LISTED_IN_TURN < len(lately) else 0
+        changed = [session for session, told in self._told.items() if before.get(session) != told]
+        return list(dict.fromkeys(changed + lately[self._turn : self._turn + _LISTED_IN_TURN]))
+
+    def statuses(self, sessions: Iterable[str]) -> list[SessionStatus]:
+        """Of those that are known."""
+        now = time.time()
+        return [_status(*self._reports[session], now) for session in sessions if session in self._reports]
 
     def expire(self, keep_s: float) -> None:
         now = time.time()
@@ -81,15 +99,15 @@ class Presence:
                 self._reports[report.session] = now, report
 
 
-def _status(report: Report, now: float, age: float) -> bytes:
-    connected = report.connected and age < _STALE_S
-    return to_json(
-        {
-            "session": report.session,
-            "model": report.model,
-            "layout": report.layout,
-            "connected": connected,
-            "idle": round(max(now - report.arrived, 0.0), 3),
-            "bodies": [body._asdict() for body in report.bodies] if connected else [],
-        }
+def _status(reported: float, report: Report, now: float) -> SessionStatus:
+    connected = report.connected and now - reported < _STALE_S
+    # Another replica's report is up to half a second old, which is no sign that the frames have stopped.
+    streaming = connected and reported - report.arrived < STREAMING_S and now - reported < STATUS_EVERY_S + STREAMING_S
+    return SessionStatus(
+        session=report.session,
+        model=report.model,
+        layout=report.layout,
+        connected=connected,
+        idle=round(max((reported if streaming else now) - report.arrived, 0.0), 3),
+        bodies=[BodyStatus(**body._asdict()) for body in report.bodies] if connected else [],
     )

@@ -1,14 +1,14 @@
-"""A session's live skeletons, for those who watch."""
+"""What others may follow of a session, frame by frame: its labels, its measures and its skeletons."""
 
-import math
-from collections.abc import Sequence
-
-from pydantic_core import to_json
+from msgspec.json import encode
 
 from kinecue.layouts import Layout
-from kinecue.messages import Transition
 from kinecue.recognizer import Answer, Recognizer
+from kinecue_service.broadcast.counter import Counter
+from kinecue_service.models.catalog import Version
+from kinecue_service.store.bus import Bus
 from kinecue_service.wire.frames import Parsed
+from kinecue_service.wire.messages import view
 
 ALL_LABELS, ALL_MEASURES = "labels", "measures"
 
@@ -26,35 +26,31 @@ def measures_channel(session: str) -> str:
     return f"measures/{session}"
 
 
-def view(
-    recognizer: Recognizer,
-    model: str | None,
-    layout: str | Layout,
-    frame: Parsed,
-    answer: Answer,
-    counted: Sequence[Transition],
-) -> bytes:
-    """A `protocol.View` as JSON."""
-    seq, t, joints, _ = frame
-    chain, followed = recognizer.chain, recognizer.views()
-    bodies = []
-    for label in answer.labels:
-        body, action = followed.get(label.body), chain.open.get(label.body)
-        bodies.append(
-            {
-                "id": label.body,
-                "position": body and body.position,
-                "label": label.label,
-                "progress": label.progress,
-                "joints": [None if math.isnan(joint[0]) else joint for joint in joints[label.body].tolist()],
-                "pose": body and body.pose.astype(float).round(3).tolist(),
-                "unseen": body.unseen if body else [],
-                "confidence": label.confidence,
-                "action": action and action.to,
-                "scores": body.scores.astype(float).round(3).tolist() if body else [],
-                "thresholds": body.thresholds.astype(float).round(3).tolist() if body else [],
-            }
-        )
-    about: dict[str, object] = {"session": chain.session, "seq": seq, "t": t, "model": model, "layout": layout}
-    about |= {"warnings": recognizer.monitor.doubts, "repetitions": counted}
-    return to_json({"type": "view", **about, "classes": recognizer.model.classes, "bodies": bodies})
+class Showing:
+    """Publishes for one session, on those of its channels that have a listener."""
+
+    def __init__(self, bus: Bus, session: str, layout: str | Layout, max_bodies: int) -> None:
+        self._bus, self._layout, self._max_bodies = bus, layout, max_bodies
+        self._labels = ALL_LABELS, label_channel(session)
+        self._measures = ALL_MEASURES, measures_channel(session)
+        self._views = view_channel(session)
+        self.channels = frozenset((*self._labels, *self._measures, self._views))
+        self.counting: Counter | None = None
+        """It must see every frame, or be dropped by a call of `show` that finds no viewer."""
+
+    def show(self, recognizer: Recognizer, model: str | None, version: Version, frame: Parsed, answer: Answer) -> None:
+        bus = self._bus
+        for channel in bus.wanted.intersection(self._labels):
+            for label in answer.labels:
+                bus.publish(channel, encode(label))
+        if channels := bus.wanted.intersection(self._measures):
+            for measures in recognizer.measures():
+                for channel in channels:
+                    bus.publish(channel, encode(measures))
+        if self._views not in bus.wanted:
+            self.counting = None
+            return
+        if not self.counting or self.counting.version is not version:
+            self.counting = Counter(version, self._layout, recognizer, self._max_bodies)
+        counted = self.counting.closed(frame, answer)
+        bus.publish(self._views, view(recognizer, model, self._layout, frame, answer, counted))

@@ -4,16 +4,18 @@ import asyncio
 import hashlib
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
 from kinecue import no_model
+from kinecue.errors import ModelError
 from kinecue.model import Model
 from kinecue.protocol import ModelSummary
-from kinecue_service.broadcast.bus import Bus
-from kinecue_service.errors import ServiceError
-from kinecue_service.store import Store
+from kinecue_service.errors import ServiceError, StoreError
+from kinecue_service.store import Change, Store
+from kinecue_service.store.bus import Bus
+from kinecue_service.store.records import parse, report_damage
 from kinecue_service.telemetry import log
 
 CHANGED = "models"
@@ -48,17 +50,23 @@ def unknown_model(name: str) -> ServiceError:
 
 
 class Models:
-    def __init__(self, store: Store, bus: Bus) -> None:
+    def __init__(self, store: Store, bus: Bus, in_use: Callable[[], set[str]]) -> None:
+        """`in_use` gives the digests of the versions that this replica's sessions run."""
+        self.adjusting = asyncio.Lock()
+        """Dials that are turned at once take turns, so that neither is refused for the other."""
+        self._in_use = in_use
         self._store = store
         self._bus = bus
         self._loaded: WeakValueDictionary[str, Version] = WeakValueDictionary()
         self._recent: deque[Version] = deque(maxlen=_KEPT_LOADED)
         self._loading = asyncio.Lock()
+        self._checking = asyncio.Semaphore(2)  # A model takes several times its file's size while it is unpacked.
         self._known: dict[str, ModelSummary] = {}
         """What the names in use last pointed at, in case the store forgets."""
 
     async def summaries(self) -> list[ModelSummary]:
-        return [ModelSummary.model_validate_json(meta) for _, meta in sorted((await self._store.blobs(_NAMES)).items())]
+        metas = sorted((await self._store.blobs(_NAMES)).items())
+        return [summary for name, meta in metas if (summary := _summary(name, meta))]
 
     async def get(self, name: str) -> tuple[ModelSummary, Version]:
         if (found := await self.find(name)) is None:
@@ -66,9 +74,11 @@ class Models:
         return found
 
     async def find(self, name: str) -> tuple[ModelSummary, Version] | None:
+        """Raises ModelError if it is there, but cannot be used."""
         if (meta := await self._store.meta(_NAMES, name)) is None:
             return None
-        summary = ModelSummary.model_validate_json(meta)
+        if not (summary := _summary(name, meta)):
+            raise _damaged()
         self._known[name] = max(summary, self._known.get(name, summary), key=lambda known: known.uploaded)
         version = await self.version(summary.digest)
         return (summary, version) if version else None
@@ -78,7 +88,7 @@ class Models:
             return version
         async with self._loading:
             if not (version := self._loaded.get(digest)) and (data := await self._store.blob(_VERSIONS, digest)):
-                version = self._remember(await asyncio.to_thread(Version.of, data))
+                version = self._remember(await asyncio.to_thread(_checked, digest, data))
             return version
 
     async def put(self, name: str, data: bytes, replacing: ModelSummary | None = None) -> ModelSummary:
@@ -86,7 +96,8 @@ class Models:
         names = await self._store.blobs(_NAMES)
         if name not in names and len(names) >= MAX_MODELS:
             raise ServiceError("conflict", f"The server holds its limit of {MAX_MODELS} models. Delete one first.")
-        version = self._remember(await asyncio.to_thread(Version.of, data))
+        async with self._checking:
+            version = self._remember(await asyncio.to_thread(Version.of, data))
         model = version.model
         summary = ModelSummary(
             name=name,
@@ -96,9 +107,9 @@ class Models:
             method=model.manifest.method,
             classes=list(model.classes),
         )
-        await self._keep(version)
-        expected = _meta(replacing) if replacing else None
-        if not await self._store.put_blob(_NAMES, name, _meta(summary), expected=expected):
+        meta = names.get(name, b"")
+        changes = [_kept(version), Change(_NAMES, name, _meta(summary), expected=meta if replacing else None)]
+        if (replacing and _summary(name, meta) != replacing) or not await self._change(changes):
             raise ServiceError("conflict", f"The model {name!r} changed meanwhile. Try again.")
         self._known[name] = summary
         self._bus.publish(CHANGED, b"")
@@ -121,30 +132,45 @@ class Models:
     async def put_back(self, names: Iterable[str]) -> None:
         """After the store has restarted, give it the loaded versions, and these names unless it has later ones."""
         for version in list(self._loaded.values()):
-            await self._keep(version)
+            await self._store.change_blobs([_kept(version)])
         for name in names:
             if (known := self._known.get(name)) and known.digest in self._loaded:
                 meta = await self._store.meta(_NAMES, name)
-                if meta is None or ModelSummary.model_validate_json(meta).uploaded < known.uploaded:
+                stored = _summary(name, meta) if meta else None
+                if stored is None or stored.uploaded < known.uploaded:
                     await self._store.put_blob(_NAMES, name, _meta(known), expected=meta or b"")
 
-    async def expire(self, in_use: Iterable[str], keep_s: float) -> None:
+    async def expire(self, keep_s: float) -> None:
         """Delete the versions that neither a name nor a session has needed for `keep_s`."""
         now, used = time.time(), await self._store.blobs(_USED)
         named = {summary.digest for summary in await self.summaries()}
-        needed = named.union(in_use)
+        needed = named | self._in_use()
         for digest, meta in (await self._store.blobs(_VERSIONS)).items():
             if digest in named:
                 if digest in used:
                     await self._store.delete_blob(_USED, digest)
             elif digest in needed or digest not in used:
                 await self._store.put_blob(_USED, digest, str(now).encode())
-            elif now - max(float(used[digest]), float(meta)) > keep_s:
+            elif now - max(_seconds(used[digest]), _seconds(meta)) > keep_s:
                 await self._store.delete_blob(_VERSIONS, digest, expected=meta)
                 await self._store.delete_blob(_USED, digest)
 
-    async def _keep(self, version: Version) -> None:
-        await self._store.put_blob(_VERSIONS, version.model.digest, str(time.time()).encode(), version.data)
+    async def make_room(self) -> bool:
+        """The store is full. Delete the versions that were kept only in case a session resumes. This writes nothing."""
+        versions = await self._store.blobs(_VERSIONS)
+        needed = self._in_use().union(summary.digest for summary in await self.summaries())
+        spare = [
+            Change(_VERSIONS, digest, b"", None, meta) for digest, meta in versions.items() if digest not in needed
+        ]
+        return bool(spare) and await self._store.change_blobs(spare + [Change(_USED, each.name, b"") for each in spare])
+
+    async def _change(self, changes: list[Change]) -> bool:
+        try:
+            return await self._store.change_blobs(changes)
+        except StoreError as error:
+            if not (error.full and await self.make_room()):
+                raise
+        return await self._store.change_blobs(changes)
 
     def _remember(self, version: Version) -> Version:
         version = self._loaded.setdefault(version.model.digest, version)
@@ -154,3 +180,31 @@ class Models:
 
 def _meta(summary: ModelSummary) -> bytes:
     return summary.model_dump_json().encode()
+
+
+def _kept(version: Version) -> Change:
+    return Change(_VERSIONS, version.model.digest, str(time.time()).encode(), version.data)
+
+
+def _summary(name: str, meta: bytes) -> ModelSummary | None:
+    summary = parse(ModelSummary, "model", name, meta)
+    return summary and summary.model_copy(update={"name": name})
+
+
+def _checked(digest: str, data: bytes) -> Version:
+    if hashlib.sha256(data).hexdigest() != digest:
+        report_damage("model file", digest)
+        raise _damaged()
+    return Version.of(data)
+
+
+def _damaged() -> ModelError:
+    return ModelError("The server's copy of this model is damaged. Upload or train it again.")
+
+
+def _seconds(meta: bytes) -> float:
+    """A time that is damaged lies long ago."""
+    try:
+        return float(meta) if float(meta) <= time.time() + 86400 else 0.0
+    except ValueError:
+        return 0.0

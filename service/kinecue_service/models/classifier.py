@@ -10,7 +10,7 @@ from kinecue.model import Model
 from kinecue.protocol import Clip
 from kinecue.recording import Recording
 from kinecue_service.models.catalog import Version
-from kinecue_service.processes import Worker
+from kinecue_service.processes import Child
 from kinecue_service.wire.frames import as_array
 
 _KEPT_LOADED = 4
@@ -18,7 +18,7 @@ _models: dict[str, Model] = {}
 """In the worker, by digest."""
 
 
-async def classify(worker: Worker, version: Version, clip: bytes) -> Classification:
+async def classify(worker: Child, version: Version, clip: bytes) -> Classification:
     """`clip` is the JSON of a `protocol.Clip`."""
     model_file = b""
     while not (answer := await worker.run(_classify, version.model.digest, model_file, clip)):

@@ -10,15 +10,13 @@ from kinecue.classification import Classification
 from kinecue.model_file import MAX_PACKED_BYTES
 from kinecue.protocol import MAX_CLIP_BYTES, Adjustment, ModelDetails, ModelName, ModelSummary
 from kinecue_service.models.classifier import classify
-from kinecue_service.routes import TheReplica, needs, read_body
+from kinecue_service.routes import TheReplica, needs
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
 _CHUNK_BYTES = 2**18
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 _CLIP = {"application/json": {"schema": {"type": "object", "description": "A Clip, as in docs/protocol.md."}}}
-# Each holds a large body in memory, so the others wait with theirs unread.
-_uploads, _clips = asyncio.Semaphore(2), asyncio.Semaphore(4)
 
 
 @router.get("", dependencies=[needs("manage", "watch", "send")])
@@ -29,8 +27,8 @@ async def list_models(replica: TheReplica) -> list[ModelSummary]:
 @router.put("/{name}", dependencies=[needs("manage")], openapi_extra={"requestBody": {"content": _FILE}})
 async def upload_model(name: ModelName, request: Request, replica: TheReplica) -> ModelSummary:
     """The body is the model file. Sessions that use this name move to it once their bodies are at rest."""
-    async with _uploads:
-        return await replica.models.put(name, await read_body(request, MAX_PACKED_BYTES))
+    async with replica.bodies.read(request, MAX_PACKED_BYTES) as data:
+        return await replica.models.put(name, data)
 
 
 @router.get("/{name}", dependencies=[needs("manage")])
@@ -55,7 +53,7 @@ async def download_model(name: ModelName, replica: TheReplica) -> StreamingRespo
 @router.patch("/{name}", dependencies=[needs("manage")])
 async def adjust_model(name: ModelName, adjustment: Adjustment, replica: TheReplica) -> ModelDetails:
     """Change settings that need no new training. This replaces the model, as an upload does."""
-    async with _uploads:
+    async with replica.models.adjusting:
         summary, version = await replica.models.get(name)
         data = await asyncio.to_thread(lambda: version.model.adjusted(adjustment.settings).to_bytes())
         await replica.models.put(name, data, replacing=summary)
@@ -73,7 +71,6 @@ async def delete_model(name: ModelName, replica: TheReplica) -> None:
 )
 async def classify_clip(name: ModelName, request: Request, replica: TheReplica) -> Classification:
     """Take a clip as one finished action."""
-    async with _clips:
-        clip = await read_body(request, MAX_CLIP_BYTES)
+    async with replica.bodies.read(request, MAX_CLIP_BYTES) as clip:
         _, version = await replica.models.get(name)
         return await classify(replica.worker, version, clip)

@@ -1,6 +1,6 @@
 """Sessions over REST."""
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 
 from kinecue.layouts import builtin_layouts
 from kinecue.protocol import ModelChoice, SessionName, SessionStatus
@@ -10,11 +10,10 @@ from kinecue_service.routes import TheReplica, needs
 router = APIRouter(prefix="/v1/sessions", tags=["sessions"])
 
 
-@router.get("", dependencies=[needs("subscribe", "watch", "manage")], response_model=list[SessionStatus])
-async def list_sessions(replica: TheReplica) -> Response:
+@router.get("", dependencies=[needs("subscribe", "watch", "manage")])
+async def list_sessions(replica: TheReplica) -> list[SessionStatus]:
     """The sessions that are connected to any replica, or were in the last minute."""
-    _, lately = replica.presence.statuses()
-    return Response(b"[%b]" % b",".join(lately), media_type="application/json")
+    return replica.presence.statuses(replica.presence.lately())
 
 
 @router.put("/{name:path}/model", dependencies=[needs("manage")], status_code=202)

@@ -2,28 +2,32 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager, suppress
 from typing import TypeVar
 
 from fastapi import APIRouter, WebSocket
 from pydantic import TypeAdapter, ValidationError
 
 from kinecue.errors import KinecueError, first_problem
-from kinecue.protocol import MAX_REQUEST_BYTES, CloseCode, Hello, SessionName, Subscribe, Watch, Watching
+from kinecue.protocol import MAX_REQUEST_BYTES, CloseCode, Hello, Ping, Pong, SessionName, Subscribe, Watch, Watching
 from kinecue_service.access import Scope
 from kinecue_service.broadcast.feed import Subscriber
 from kinecue_service.broadcast.views import ALL_LABELS, ALL_MEASURES, label_channel, measures_channel, view_channel
-from kinecue_service.errors import ServiceError, StoreError, refusal
+from kinecue_service.errors import ServiceError, StoreError, noted, refusal
 from kinecue_service.replica import Replica
 from kinecue_service.routes import TheReplica
 from kinecue_service.telemetry import log
-from kinecue_service.transport.direct import Socket
+from kinecue_service.transport import Socket
+from kinecue_service.transport.asgi import AsgiSocket
+from kinecue_service.transport.direct import DirectSocket, can_take_over
+from kinecue_service.wire.messages import clock, encode
 
 Greeting = TypeVar("Greeting", Hello, Subscribe, Watch)
 
 router = APIRouter(prefix="/v1")
 
 _SESSION_NAME = TypeAdapter(SessionName)
+_LONGEST_PING = 256
 _SPARE_SOCKETS = 1000  # For those that have not said hello yet, or are closing.
 
 
@@ -34,15 +38,12 @@ async def frames(websocket: WebSocket, name: str, replica: TheReplica) -> None:
         _check_name(name)
         if not replica.committer.healthy:
             raise StoreError
-        session, welcome = await replica.sessions.open(name, hello)
-        log("Session began", session=name, model=welcome.model, resumed=welcome.resumed)
-        socket.tell(welcome)
-        session.socket = socket
-        replica.presence.report([session.report()])
+        connection = await replica.sessions.open(name, hello)
+        session = connection.session
+        log("Session began", session=name, model=session.choice.name, resumed=session.resumed)
         try:
-            await session.run(socket)
+            await connection.run(socket, hello.heartbeat, lambda: replica.presence.report([session.report()]))
         finally:
-            session.detach()
             log("Session ended", session=name)
 
 
@@ -68,7 +69,7 @@ async def watch(websocket: WebSocket, name: str, replica: TheReplica) -> None:
         await _greeting(websocket, socket, replica, Watch, "watch")
         _check_name(name)
         _admit_listener(socket, replica)
-        socket.tell(Watching())
+        socket.send(encode(Watching()))
         await _relay(socket, replica, [view_channel(name)])
 
 
@@ -76,12 +77,12 @@ async def watch(websocket: WebSocket, name: str, replica: TheReplica) -> None:
 async def _accepted(websocket: WebSocket, replica: Replica) -> AsyncIterator[Socket]:
     """Even a connection that will be refused is accepted first, or a browser could not be told why."""
     await websocket.accept()
-    socket = Socket(websocket, replica.settings.stall_s)
+    socket = (DirectSocket if can_take_over(websocket) else AsgiSocket)(websocket, replica.settings.stall_s)
     replica.sockets.add(socket)
     try:
         yield socket
     except KinecueError as error:
-        refused = refusal(error)
+        refused = noted(refusal(error))
         log("Connection refused", code=refused.error.code, client=websocket.client and websocket.client.host)
         socket.refuse(refused)
     finally:
@@ -94,7 +95,7 @@ async def _accepted(websocket: WebSocket, replica: Replica) -> AsyncIterator[Soc
 async def _greeting(
     websocket: WebSocket, socket: Socket, replica: Replica, kind: type[Greeting], scope: Scope
 ) -> Greeting:
-    replica.access.check_site(websocket.headers)
+    replica.access.check_site(websocket)
     if len(replica.sockets) > replica.settings.max_sessions + replica.settings.max_subscribers + _SPARE_SOCKETS:
         raise ServiceError("busy", "This server has too many connections. Try again.")
     name, seconds = kind.__name__.lower(), replica.settings.hello_s
@@ -134,5 +135,6 @@ async def _relay(socket: Socket, replica: Replica, channels: Iterable[str]) -> N
     with ExitStack() as stack:
         for channel in channels:
             stack.enter_context(replica.bus.listening(channel, socket.offer))
-        while await socket.receive() is not None:
-            pass
+        while (text := await socket.receive()) is not None:
+            with suppress(ValidationError):  # Other messages are ignored.
+                socket.offer(encode(Pong(echo=Ping.model_validate_json(text[:_LONGEST_PING]).echo, clock=clock())))

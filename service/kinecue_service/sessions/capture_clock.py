@@ -5,6 +5,7 @@ from dataclasses import dataclass
 _FASTEST_PACE = 1.0005  # The server's seconds per second of `t`. A slower capture clock would seem to fall behind.
 _LATE_S = 0.05
 _STEADY_S = 5.0
+_STALL_S = 0.2  # A pause that is this much longer than usual is a stall, and no mere slowness of the tracker.
 
 
 @dataclass(slots=True)
@@ -20,9 +21,18 @@ class CaptureClock:
     _late_since: float = 0.0
     _lateness: float = 0.0
     _arrived: float = 0.0
+    _pause: float = 0.0
 
-    def advance(self, dt: float, now: float, queued: bool) -> None:
-        """Take a frame whose `t` is `dt` after the last one's. `queued` is whether it had to wait for the server."""
+    def advance(self, dt: float, now: float, queued: bool, stamped: bool = False) -> None:
+        """Take a frame whose `t` is `dt` after the last one's. `queued` is whether it had to wait for the server.
+
+        With `stamped`, `now` is when the frame was given to its client. Then `t` need only show whether the program
+        stalled before that, and its pace does not matter.
+        """
+        if stamped:
+            usual, self._pause, queued = max(dt, self._pause), now - self._arrived, False
+            if 0 <= dt < self._pause < usual + _STALL_S:
+                dt = self._pause
         captured = self.captured + dt * _FASTEST_PACE
         if captured >= now or dt < 0 or not self.captured:
             captured, self._late_since = now, 0.0

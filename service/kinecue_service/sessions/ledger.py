@@ -1,84 +1,79 @@
 """What a session has yet to commit, and what goes into a commit."""
 
+import time
 from collections.abc import Iterable
-from typing import NamedTuple, Self
 
-from pydantic import TypeAdapter
-
-from kinecue.messages import Transition
+from kinecue.chain import Chain
+from kinecue.messages import Reason, Transition
 from kinecue.protocol import RECENT_TRANSITIONS
-from kinecue.snapshot import Snapshot
+from kinecue_service.sessions.saved import SavedSession
 from kinecue_service.store import Commit, Record
-
-_HEADER = TypeAdapter(tuple[str | None, str | None, float, float])
-_TRANSITIONS = TypeAdapter(list[Transition])
-
-
-class SavedSession(NamedTuple):
-    snapshot: Snapshot
-    asked: str | None
-    """The model that `hello` named."""
-    model: str | None
-    """The model that the session follows, which differs if it was given another."""
-    captured: float
-    heard: float
-    """When `t` last changed."""
-    recent: list[bytes]
-    """The last transitions, as JSON."""
-
-    def to_bytes(self) -> bytes:
-        return b"\n".join((_HEADER.dump_json(self[1:5]), b"\t".join(self.recent), self.snapshot.to_bytes()))
-
-    @classmethod
-    def from_bytes(cls, data: bytes) -> Self | None:
-        if not data:
-            return None
-        header, recent, snapshot = data.split(b"\n", 2)
-        return cls(Snapshot.from_bytes(snapshot), *_HEADER.validate_json(header), recent.split(b"\t") if recent else [])
+from kinecue_service.store.records import read_actions, seal, seal_actions
+from kinecue_service.wire.messages import encode
 
 
 class Ledger:
     """A commit that got no answer may have been written, so it is sent again unchanged until it gets one."""
 
     def __init__(self, claimed: Record) -> None:
-        self.fence = claimed.fence
+        self.fence, self.owner = claimed.fence, claimed.owner
         self.waiting: list[tuple[float, bytes]] = []
-        """The transitions that are not known to be committed, each after its time of capture."""
+        """The transitions that are not known to be committed, sealed, each after its time of capture."""
         self.recent: list[bytes] = []
         self.sent: Commit | None = None
         self.seq = -1
         """Of the last frame in the newest commit."""
-        self._saved = Commit(claimed, b"", (), 0)
+        self._saved = claimed
+        self._lease_s = 0.0
 
     @property
     def confirmed(self) -> bool:
         """Whether any commit has been written under this fence."""
-        return self._saved.record.number > 0
+        return self._saved.number > 0
 
     def add(self, transitions: Iterable[Transition], captured: float) -> list[bytes]:
-        texts = [transition.to_json().encode() for transition in transitions]
-        self.waiting += [(captured, text) for text in texts]
+        """Returns them as JSON."""
+        texts = [encode(transition) for transition in transitions]
+        self.waiting += [(captured, seal(text)) for text in texts]
         self.recent += texts
         del self.recent[:-RECENT_TRANSITIONS]
         return texts
 
-    def draft(self, state: SavedSession, lease_s: float) -> Commit:
-        session, fence, number, logged, _ = self._saved.record
-        chain = state.snapshot.chain
-        record = Record(session, fence, number + 1, logged + len(self.waiting), state.to_bytes())
-        open_actions = _TRANSITIONS.dump_json(list(chain.open.values())) if chain.open else b""
-        self.sent, self.seq = Commit(record, open_actions, tuple(self.waiting), lease_s), chain.seq
+    def end_actions(self, saved: SavedSession | None, reason: Reason) -> None:
+        """End what the claimed record left open. `saved` is its state, or None if that cannot be read."""
+        if saved:
+            self.add(saved.snapshot.chain.end_all(reason), saved.captured)
+        elif starts := read_actions(self._saved.session, self._saved.open):
+            last = max(starts.values(), key=lambda start: start.seq)
+            self.add(Chain(last.session, last.seq, last.t, starts).end_all("stream_lost"), time.time())
+        elif self._saved.open:  # Nothing says what was open. To the store, a count that runs ahead marks a gap.
+            self._saved = self._saved._replace(logged=self._saved.logged + 1)
+
+    def draft(self, state: SavedSession | None, lease_s: float) -> Commit:
+        record = self._saved._replace(
+            number=self._saved.number + 1,
+            logged=self._saved.logged + len(self.waiting),
+            state=state.to_bytes() if state else b"",
+            open=seal_actions(state.snapshot.chain.open.values()) if state else b"",
+        )
+        self.sent = Commit(record, tuple(self.waiting), lease_s)
+        self.seq = state.snapshot.chain.seq if state else -1
         return self.sent
 
     def confirm(self) -> None:
         assert self.sent
         del self.waiting[: len(self.sent.events)]
-        self._saved, self.sent = self.sent, None
-
-    def saved_message(self) -> bytes:
-        """A `protocol.Saved` for the newest commit, as JSON."""
-        return b'{"type":"saved","seq":%d}' % self.seq
+        self._saved, self._lease_s, self.sent = self.sent.record, self.sent.lease_s, None
 
     def restoration(self) -> Commit | None:
         """The last commit that was confirmed, for a store that may have lost it."""
-        return self._saved._replace(events=(), kind="restore") if self.confirmed else None
+        return Commit(self._saved, (), self._lease_s, "restore") if self.confirmed else None
+
+
+def ending(record: Record, saved: SavedSession | None) -> Commit:
+    """The commit that ends the open actions of a session whose lease has run out, and closes its fence."""
+    ledger = Ledger(record)
+    if saved:
+        ledger.recent = saved.recent
+    ledger.end_actions(saved, "stream_lost")
+    return ledger.draft(saved, 0)._replace(kind="close")

@@ -2,64 +2,79 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Mapping
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from pydantic import TypeAdapter
 
 from kinecue.errors import ModelError
-from kinecue.messages import Transition
-from kinecue.protocol import CloseCode, Hello, Welcome
+from kinecue.protocol import Hello
 from kinecue_service.errors import ServiceError, StoreError
-from kinecue_service.models.catalog import NO_MODEL, Models, Version, unknown_model
-from kinecue_service.sessions.ledger import Ledger, SavedSession
-from kinecue_service.sessions.state import Session, Surroundings
-from kinecue_service.store import Store
+from kinecue_service.models.catalog import NO_MODEL, Models, unknown_model
+from kinecue_service.sessions.committer import Committer
+from kinecue_service.sessions.connection import Connection, Surroundings
+from kinecue_service.sessions.ledger import Ledger
+from kinecue_service.sessions.saved import SavedSession
+from kinecue_service.sessions.state import TAKEN_OVER, Choice, Phase, Session
+from kinecue_service.settings import Settings
+from kinecue_service.store import Outcome, Record, Store
 
 CLAIMS, CHOICES = "claims", "choices"
-TAKEN_OVER = "Another connection has taken the session over."
 
 _OPENING_S = 5.0
 _CLAIM = TypeAdapter(tuple[str, int])
 _CHOICE = TypeAdapter(tuple[str, str | None])
 
 
-class Sessions:
-    def __init__(self, store: Store, models: Models, around: Surroundings, ready_s: Callable[[], float]) -> None:
-        self.live: dict[str, Session] = {}
-        """Those that are connected, or have something left to commit."""
+class Registry:
+    def __init__(
+        self, settings: Settings, store: Store, models: Models, committer: Committer, around: Surroundings
+    ) -> None:
         self.models_changed = asyncio.Event()
-        self._store, self._models, self._around, self._ready_s = store, models, around, ready_s
+        self._settings, self._store, self._models = settings, store, models
+        self._committer, self._around = committer, around
+        self._live: dict[str, Connection] = {}
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def open(self, name: str, hello: Hello) -> tuple[Session, Welcome]:
+    @property
+    def live(self) -> Mapping[str, Connection]:
+        """The sessions that are connected, or have something left to commit."""
+        return self._live
+
+    async def open(self, name: str, hello: Hello) -> Connection:
         """Claim the session, and commit its beginning. A hello that is refused leaves the earlier connection alone."""
-        limit = self._around.settings.max_sessions
-        if name not in self.live and len(self.live.keys() | self._turns.keys()) >= limit:
+        limit = self._settings.max_sessions
+        if name not in self._live and len(self._live.keys() | self._turns.keys()) >= limit:
             raise ServiceError("busy", f"This server has its limit of {limit} sessions. Try again, or add a replica.")
+        proof = int(hello.proof) if hello.resume and hello.proof else None
         async with self._turns.setdefault(name, asyncio.Lock()):
-            saved = SavedSession.from_bytes(await self._store.state(name)) if hello.resume else None
-            _, version = await self._choose(hello, saved)
-            version.model.tracker(hello.layout)
-            if old := self.live.get(name):
-                if socket := old.detach():
-                    socket.close(CloseCode.TAKEN_OVER, TAKEN_OVER)
+            saved = None
+            if hello.resume:
+                record = await self._store.record(name)
+                if proof and record.owner > proof:
+                    raise _taken_over()
+                saved = SavedSession.from_bytes(name, record.state) if _may_resume(record, proof) else None
+            (await self._choose(hello, saved)).version.model.tracker(hello.layout)
+            if old := self._live.get(name):
+                old.close(*TAKEN_OVER)
                 await self.settle(old)
-            session, resumed = await self._claim(name, hello)
-            await self.settle(session)
-            if self.live.get(name) is not session or not session.ledger.confirmed:
+            connection = await self._claim(name, hello, proof)
+            try:
+                await self.settle(connection)
+            except BaseException:
+                connection.detach()
+                raise
+            if connection.session.phase is not Phase.OPENING:
                 raise ServiceError("busy", "The session moved while it was opening. Try again.")
-        ledger = session.ledger
-        recent = [Transition.model_validate_json(text) for text in ledger.recent]
-        return session, Welcome(resumed=resumed, next_seq=ledger.seq + 1, model=session.model_name, recent=recent)
+        return connection
 
     @staticmethod
-    async def settle(session: Session) -> None:
+    async def settle(connection: Connection) -> None:
         try:
             async with asyncio.timeout(_OPENING_S):
-                while not session.settled:
-                    await session.next_commit()
+                while not connection.session.settled:
+                    await connection.next_commit()
         except TimeoutError:
             raise StoreError from None
 
@@ -68,72 +83,75 @@ class Sessions:
 
     def hear_choice(self, data: bytes) -> None:
         name, model = _CHOICE.validate_json(data)
-        if (session := self.live.get(name)) and session.socket:
-            session.model_name, session.changed = model, True
+        if (connection := self._live.get(name)) and connection.session.attached:
+            connection.session.choose(model)
             if model is None:
-                session.follow(NO_MODEL)
+                connection.session.follow(NO_MODEL)
             self.models_changed.set()
 
     def hear_claim(self, data: bytes) -> None:
         name, fence = _CLAIM.validate_json(data)
-        if (session := self.live.get(name)) and session.ledger.fence < fence:
-            session.abandon(CloseCode.TAKEN_OVER, TAKEN_OVER)
+        if (connection := self._live.get(name)) and connection.session.ledger.fence < fence:
+            connection.settle(Outcome.TAKEN)
 
-    def model_names(self) -> set[str]:
-        return {session.model_name for session in self.live.values() if session.model_name}
-
-    async def follow_models(self, epoch: str) -> None:
+    async def follow_models(self) -> None:
         """Offer each session what its model's name stands for now. One whose model was deleted keeps it."""
-        missing = []
-        for name in self.model_names():
+        missing, epoch = [], self._committer.epoch
+        for name in {name for each in self._live.values() if (name := each.session.choice.name)}:
             try:
                 found = await self._models.find(name)
-            except ModelError:  # A later Kinecue, on another replica, has stored it.
+            except ModelError:  # It is damaged, or a later Kinecue on another replica has stored it.
                 continue
             if found is None:
                 missing.append(name)
-            for session in self.live.values():
-                if found and session.model_name == name:
-                    session.follow(found[1])
+            for connection in self._live.values():
+                if found and connection.session.choice.name == name:
+                    connection.session.follow(found[1])
         if missing:
             await self._models.forget_deleted(missing, epoch)
 
-    async def _choose(self, hello: Hello, saved: SavedSession | None) -> tuple[str | None, Version]:
-        """A session that resumes goes on with the very version that it had, so that its answers are the same."""
-        name = saved.model if saved and hello.model in (None, saved.asked) else hello.model
-        found = await self._models.find(name) if name else None
-        with suppress(ModelError):  # An upgrade of Kinecue may have left that version behind.
-            if name and saved and name == saved.model and (version := await self._models.version(saved.snapshot.model)):
-                return name, version
-        if name and not found:
-            raise unknown_model(name)
-        return name, found[1] if found else NO_MODEL
-
-    async def _claim(self, name: str, hello: Hello) -> tuple[Session, bool]:
-        record = await self._store.claim(name)
-        self._around.bus.tell_others(CLAIMS, _CLAIM.dump_json((name, record.fence)))
-        earlier = SavedSession.from_bytes(record.state)
-        saved = earlier if hello.resume else None
-        model_name, version = await self._choose(hello, saved)
-        session = self.live[name] = Session(name, hello, version, Ledger(record), self._around)
-        session.model_name = model_name
-        if saved:
-            session.asked = hello.model or saved.asked
-            session.resume(saved, min(time.time() - saved.heard, self._ready_s()))
-            self.models_changed.set()
-        elif earlier:
-            session.ledger.add(earlier.snapshot.chain.end_all("reset"), earlier.captured)
-            session.ledger.recent = []
-        self._around.commit_soon(session)
-        return session, saved is not None
-
     def sweep(self) -> list[Session]:
         """Let go of the sessions that have ended and committed everything."""
-        ended = [
-            session
-            for name, session in self.live.items()
-            if session.socket is None and session.settled and name not in self._turns
-        ]
+        detached = [each.session for each in self._live.values() if each.session.phase is Phase.DETACHED]
+        ended = [session for session in detached if session.settled and session.name not in self._turns]
         for session in ended:
-            del self.live[session.name]
+            del self._live[session.name]
         return ended
+
+    async def _choose(self, hello: Hello, saved: SavedSession | None) -> Choice:
+        """A session that resumes goes on with the very version that it had, so that its answers are the same."""
+        asked = hello.model or (saved.asked if saved else None)
+        name = saved.model if saved and asked == saved.asked else hello.model
+        if not name:
+            return Choice(asked, None, NO_MODEL)
+        with suppress(ModelError):  # That version may be damaged, or an upgrade of Kinecue may have left it behind.
+            if saved and name == saved.model and (version := await self._models.version(saved.snapshot.model)):
+                return Choice(asked, name, version)
+        if found := await self._models.find(name):
+            return Choice(asked, name, found[1])
+        if hello.resume and await self._committer.is_healing():
+            raise ServiceError("busy", "The store has restarted, and its models are being put back. Try again.")
+        raise unknown_model(name)
+
+    async def _claim(self, name: str, hello: Hello, proof: int | None) -> Connection:
+        if not (record := await self._store.claim(name, proof)):
+            raise _taken_over()
+        self._around.bus.tell_others(CLAIMS, _CLAIM.dump_json((name, record.fence)))
+        earlier, resume = await self._committer.read_state(record), hello.resume and _may_resume(record, proof)
+        choice = await self._choose(hello, earlier if resume else None)
+        ledger = Ledger(record._replace(owner=proof or record.fence))
+        session = Session(name, hello.layout, choice, ledger, self._settings)
+        session.begin(earlier, resume, time.time(), self._committer.ready_s)
+        self._live[name] = Connection(session, self._around, self._settings.max_bodies)
+        if resume:
+            self.models_changed.set()
+        return self._live[name]
+
+
+def _may_resume(record: Record, proof: int | None) -> bool:
+    """A store that has come back older may hold the state of an earlier owner."""
+    return proof in (None, record.owner)
+
+
+def _taken_over() -> ServiceError:
+    return ServiceError("conflict", "Another producer has had this session since. Give each its own name.")

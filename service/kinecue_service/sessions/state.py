@@ -1,300 +1,274 @@
-"""One producer's stream: its frames go through its recogniser, and its transitions wait for their commit."""
+"""One producer's stream, as a state machine without I/O.
 
-import asyncio
-import logging
-import time
-from collections.abc import Callable
-from concurrent.futures import Executor
+Frames, ticks, changes of model and the store's answers go in, and each gives back the messages for the producer. After
+any of them, `due` says whether a commit is wanted, and `closing` whether the socket must be closed.
+"""
+
+from enum import Enum, auto
 from typing import NamedTuple
 
-from msgspec.json import encode
+from msgspec.json import encode as encode_label
 
-from kinecue.errors import FrameError, LayoutError
+from kinecue.errors import LayoutError
 from kinecue.layouts import Layout
-from kinecue.messages import Label, Transition
-from kinecue.protocol import STREAM_LOST_AFTER_S, CloseCode, Error, Hello
-from kinecue.recognizer import Answer
+from kinecue.messages import Transition
+from kinecue.protocol import STREAM_LOST_AFTER_S, CloseCode, Error, Saved, Welcome
+from kinecue.recognizer import Answer, Recognizer
 from kinecue.snapshot import Snapshot
-from kinecue_service.broadcast.bus import Bus
 from kinecue_service.broadcast.presence import BodyReport, Report
-from kinecue_service.broadcast.views import (
-    ALL_LABELS,
-    ALL_MEASURES,
-    label_channel,
-    measures_channel,
-    view,
-    view_channel,
-)
 from kinecue_service.errors import refusal
 from kinecue_service.models.catalog import Version
 from kinecue_service.sessions.capture_clock import CaptureClock
-from kinecue_service.sessions.counter import Counter
-from kinecue_service.sessions.ledger import Ledger, SavedSession
+from kinecue_service.sessions.ledger import Ledger
+from kinecue_service.sessions.saved import SavedSession
 from kinecue_service.settings import Settings
-from kinecue_service.store import Commit
-from kinecue_service.telemetry import BAD_FRAMES, FRAMES, log
-from kinecue_service.transport.direct import Socket
-from kinecue_service.wire.frames import Parsed, parse_frame
+from kinecue_service.store import Commit, Outcome
+from kinecue_service.wire.frames import Parsed
+from kinecue_service.wire.messages import clock, encode
 
 SAVE_EVERY_S = 1.4
+LONGEST_WAIT_FOR_REST_S = 30.0
+"""The model that is being replaced may be one that never sees rest."""
+TAKEN_OVER = CloseCode.TAKEN_OVER, "Another connection has taken the session over."
 
+_LAPSED = CloseCode.RESTARTING, "The session's lease ran out. Resume it."
 _RENEW_EVERY_S = 10.0
 _UNSAVED_S = 1.75  # Frames may have come for this long after the last commit of a replica that has died.
-_LONGEST_WAIT_FOR_REST_S = 30.0  # The model that is being replaced may be one that never sees rest.
 
 
-class Surroundings(NamedTuple):
-    settings: Settings
-    bus: Bus
-    threads: Executor
-    commit_soon: Callable[["Session"], None]
+class Phase(Enum):
+    OPENING = auto()
+    """Its first commit is not yet confirmed, so the producer has not been welcomed."""
+    STREAMING = auto()
+    LEAVING = auto()
+    """The producer has said `bye`, and waits for the last commit."""
+    DETACHED = auto()
+    """The producer has gone. What is unsaved is still committed."""
+
+
+class Choice(NamedTuple):
+    """A session's model."""
+
+    asked: str | None
+    """The name that `hello` gave."""
+    name: str | None
+    """The name that the session follows, which differs if it was given another."""
+    version: Version
 
 
 class Session:
-    def __init__(self, name: str, hello: Hello, version: Version, ledger: Ledger, around: Surroundings) -> None:
-        self.name, self.ledger, self.version = name, ledger, version
-        self.asked = self.model_name = hello.model
-        self.socket: Socket | None = None
-        self.changed = True
-        """Whether there is something that the newest commit lacks."""
-        self._layout = hello.layout
-        self._settings, self._bus, self._threads, self._commit_soon = around
-        self._recognizer = version.model.recognizer(hello.layout, name, self._settings.max_bodies)
-        self._channels = frozenset(
-            (ALL_LABELS, label_channel(name), ALL_MEASURES, measures_channel(name), view_channel(name))
-        )
-        self._counter: Counter | None = None
+    def __init__(self, name: str, layout: str | Layout, choice: Choice, ledger: Ledger, settings: Settings) -> None:
+        """Its attributes are for reading. Only its own methods change them."""
+        self.name, self.layout, self.choice, self.ledger = name, layout, choice, ledger
+        self.recognizer: Recognizer = choice.version.model.recognizer(layout, name, settings.max_bodies)
+        self.answer = Answer([], [], [])
+        """To the last frame."""
+        self.phase = Phase.OPENING
+        self.due = True
+        self.closing: tuple[CloseCode, str] | None = None
+        self._settings = settings
+        self._changed = True  # Whether there is something that the newest commit lacks.
+        self.resumed = False
         self._clock = CaptureClock()
-        self._labels: list[Label] = []
-        self._next: tuple[Version, float] | None = None
+        self._next: Version | None = None
         self._unfit: Version | None = None
-        self._before_step: tuple[Snapshot, list[BodyReport]] | None = None
-        """Stands in for the recogniser while a thread has it."""
-        self._confirmed = asyncio.Event()
-        self._arrived = self._heard = self._ticked = time.time()
-        self._quiet_s = self._unsaved_s = 0.0
-        self._frames = 0
-        self._leaving = False
+        self._lent: tuple[Snapshot, list[BodyReport], float] | None = None
+        self._arrived = self._heard = self._ticked = 0.0
+        self._quiet_s = self._unsaved_s = self._waited_for_rest_s = 0.0
 
     @property
     def settled(self) -> bool:
-        return not self.changed and self.ledger.sent is None
+        """Whether the store has all that it will get."""
+        return not self._changed and self.ledger.sent is None
 
-    def resume(self, saved: SavedSession, quiet_s: float) -> None:
-        self._recognizer.restore(saved.snapshot)
-        self.ledger.recent = saved.recent
-        self._clock.captured, self._heard, self._quiet_s = saved.captured, saved.heard, quiet_s
+    @property
+    def attached(self) -> bool:
+        return self.phase in (Phase.STREAMING, Phase.LEAVING)
 
-    async def run(self, socket: Socket) -> None:
-        """Answer frames until the socket closes."""
-        self.socket, socket.shortcut = socket, self._answer_at_once
-        while (text := await socket.receive()) is not None:
-            if self._leaving:
-                continue
-            try:
-                if (frame := parse_frame(text)) is None:
-                    self._leave()
-                    continue
-                while self._held_back() and socket.open:
-                    await self.next_commit()
-                    socket.behind = True
-                if socket.open:
-                    await self._answer(socket, frame)
-            except FrameError as error:
-                self._reject(socket, error)
+    @property
+    def held_back(self) -> bool:
+        """Whether so many transitions wait for the store that no frame may be taken."""
+        return len(self.ledger.waiting) >= self._settings.max_waiting and self.attached
 
-    async def next_commit(self) -> None:
-        self._confirmed.clear()
-        await self._confirmed.wait()
+    def begin(self, earlier: SavedSession | None, resume: bool, now: float, ready_s: float) -> None:
+        """Go on from the state that the claim found, or else end what that left open.
 
-    def detach(self) -> Socket | None:
-        """Take no more frames. What is unsaved is still committed."""
-        socket, self.socket = self.socket, None
-        self._confirmed.set()
-        if socket:
-            socket.shortcut, self._leaving = None, True
+        `ready_s` is for how long the producer could have come back to this server.
+        """
+        self._arrived = self._heard = self._ticked = now
+        if earlier and resume:
+            self.resumed = True
+            self.recognizer.restore(earlier.snapshot)
+            self.ledger.recent = earlier.recent
+            self._clock.captured, self._heard = earlier.captured, earlier.heard
+            self._quiet_s = min(now - earlier.heard, ready_s)
+        else:
+            self.ledger.end_actions(earlier, "reset")
+            self.ledger.recent = []
+
+    def welcome(self) -> list[bytes]:
+        """Once the first commit is confirmed."""
+        self.phase, ledger = Phase.STREAMING, self.ledger
+        message = Welcome(
+            resumed=self.resumed,
+            next_seq=ledger.seq + 1,
+            model=self.choice.name,
+            recent=[Transition.model_validate_json(text) for text in ledger.recent],
+            proof=str(ledger.owner),
+            clock=clock(),
+        )
+        return [encode(message)]
+
+    def receive(self, frame: Parsed, now: float, queued: bool) -> list[bytes]:
+        """`queued` is whether the frame had to wait for the server. Raises FrameError, and then nothing has changed."""
+        recognizer = self.recognizer
+        last_t = recognizer.chain.t
+        return self._take(
+            frame, recognizer.advance(frame.seq, frame.t, frame.bodies, frame.places), last_t, now, queued
+        )
+
+    def lend(self) -> Recognizer:
+        """In place of `receive`, let another thread advance the recogniser. A snapshot stands in for it meanwhile."""
+        self._lent = self.recognizer.snapshot(), self._bodies(), self.recognizer.chain.t
+        return self.recognizer
+
+    def take_back(self, frame: Parsed, answer: Answer | None, now: float, queued: bool) -> list[bytes]:
+        """`answer` is None if the frame was refused. A session that has ended meanwhile stays as it was before it."""
+        if self.phase is Phase.DETACHED or not self._lent:
+            return []
+        last_t, self._lent = self._lent[2], None
+        return self._take(frame, answer, last_t, now, queued) if answer else []
+
+    def leave(self) -> list[bytes]:
+        """The producer has said `bye`."""
+        self.phase, self.answer = Phase.LEAVING, Answer([], [], [])
+        self._save_now()
+        return self._log(self.recognizer.end())
+
+    def detach(self) -> None:
+        """Take no more frames."""
+        if self.attached:
             self._save_now()
-        return socket
+        self.phase = Phase.DETACHED
 
-    def abandon(self, code: CloseCode, reason: str) -> None:
-        """The fence is no longer valid, so nothing more can be committed."""
-        if socket := self.detach():
-            socket.close(code, reason)
-        self.changed, self.ledger.sent = False, None
+    def choose(self, name: str | None) -> None:
+        """Follow another name. `follow` brings what it stands for."""
+        self.choice, self._changed = self.choice._replace(name=name), True
 
     def follow(self, version: Version) -> None:
         """Move to this version once the bodies are at rest, or at once if only its dials differ."""
-        if version in (self.version, self._unfit):
+        if version in (self.choice.version, self._unfit):
             self._next = None
-        elif not self._next or version is not self._next[0]:
-            self._next = version, time.monotonic() + _LONGEST_WAIT_FOR_REST_S
+        elif version is not self._next:
+            self._next, self._waited_for_rest_s = version, 0.0
 
-    def tick(self, seconds: float, now: float) -> None:
+    def tick(self, seconds: float, now: float) -> list[bytes]:
         """Let some seconds pass, in which the server was running."""
-        FRAMES.inc(self._frames)
-        self._frames = 0
         self._unsaved_s += seconds
+        self._waited_for_rest_s += seconds
         if self._heard > self._ticked:
             self._quiet_s = 0.0
-        elif not self._held_back():
+        elif not self.held_back:
             self._quiet_s += seconds
         self._ticked = now
-        chain = self._recognizer.chain
-        if self.socket and not self._before_step:
-            if self._quiet_s >= STREAM_LOST_AFTER_S:
-                self._labels = []
-                self._tell(self._recognizer.interrupt("stream_lost"))
-            if self._next:
-                self._change_model(*self._next)
-        renew_s = min(_RENEW_EVERY_S, self._settings.keep_sessions_s)
-        if self.socket and self._unsaved_s >= (SAVE_EVERY_S if self.changed or chain.open else renew_s):
+        messages: list[bytes] = []
+        if not self.attached:
+            return messages
+        if self._quiet_s >= STREAM_LOST_AFTER_S and not self._lent:
+            self.answer = Answer([], [], [])
+            messages += self._log(self.recognizer.interrupt("stream_lost"))
+        if self._next and not self._lent:
+            messages += self._change_model(self._next)
+        if (
+            self._unsaved_s >= SAVE_EVERY_S and (self._changed or self.recognizer.chain.open)
+        ) or self._unsaved_s >= min(_RENEW_EVERY_S, self._settings.keep_sessions_s):
             self._save_now()
+        return messages
 
     def commit(self) -> Commit:
+        """What to send to the store. Until `settle` has the answer, that is the same commit."""
+        self.due = False
         if self.ledger.sent:
             return self.ledger.sent
-        snapshot = self._before_step[0] if self._before_step else self._recognizer.snapshot()
-        state = SavedSession(
-            snapshot, self.asked, self.model_name, self._clock.captured, self._heard, self.ledger.recent
-        )
+        snapshot = self._lent[0] if self._lent else self.recognizer.snapshot()
+        asked, name, _ = self.choice
+        state = SavedSession(snapshot, asked, name, self._clock.captured, self._heard, self.ledger.recent)
         quiet_s = 0.0 if self._heard > self._ticked else self._quiet_s
-        self.changed, self._unsaved_s = False, 0.0
-        return self.ledger.draft(state, max(STREAM_LOST_AFTER_S - quiet_s, 0) + (_UNSAVED_S if self.socket else 0))
+        self._changed, self._unsaved_s = False, 0.0
+        return self.ledger.draft(state, max(STREAM_LOST_AFTER_S - quiet_s, 0) + (_UNSAVED_S if self.attached else 0))
 
-    def confirm(self) -> None:
+    def settle(self, outcome: Outcome) -> list[bytes]:
+        """Take the store's answer to a commit. Unless it is SAVED, the fence is void and the session is over."""
+        if outcome is not Outcome.SAVED:
+            self.closing = self.closing or (TAKEN_OVER if outcome is Outcome.TAKEN else _LAPSED)
+            self.phase, self.due, self._changed, self.ledger.sent = Phase.DETACHED, False, False, None
+        if not self.ledger.sent:
+            return []
         self.ledger.confirm()
-        self._confirmed.set()
-        if self.socket and (self.ledger.seq >= 0 or self._leaving):
-            self.socket.send(self.ledger.saved_message())
-            if self._leaving and self.settled:
-                self.socket.close(CloseCode.DONE)
+        # A commit that was sent again lacked what had happened since it was first sent.
+        self.due = self.due or bool(self.ledger.waiting) or (self._changed and self.phase is not Phase.STREAMING)
+        if self.phase is Phase.LEAVING and self.settled:
+            self.closing = CloseCode.DONE, ""
+        return self.saved() if self.attached else []
+
+    def saved(self) -> list[bytes]:
+        """Tell the producer how far the newest commit reaches."""
+        return [encode(Saved(seq=self.ledger.seq))] if self.ledger.seq >= 0 or self.phase is Phase.LEAVING else []
 
     def report(self) -> Report:
-        bodies = self._before_step[1] if self._before_step else self._bodies()
-        layout = self._layout.name if isinstance(self._layout, Layout) else self._layout
-        connected = self.socket is not None
-        return Report(self.name, self.ledger.fence, self.model_name, layout, connected, self._arrived, bodies)
+        bodies = self._lent[1] if self._lent else self._bodies()
+        layout = self.layout.name if isinstance(self.layout, Layout) else self.layout
+        return Report(self.name, self.ledger.fence, self.choice.name, layout, self.attached, self._arrived, bodies)
 
     def _bodies(self) -> list[BodyReport]:
-        position = self._recognizer.position
-        return [BodyReport(last.body, position(last.body), last.label, last.progress) for last in self._labels]
+        recognizer = self.recognizer
+        return [
+            BodyReport(
+                last.body, recognizer.position(last.body), recognizer.place(last.body), last.label, last.progress
+            )
+            for last in self.answer.labels
+        ]
 
-    def _held_back(self) -> bool:
-        return self.socket is not None and len(self.ledger.waiting) >= self._settings.max_waiting
-
-    def _answer_at_once(self, text: bytes) -> bool:
-        """The usual frame, straight from the socket's callback. Anything else is left to `run`."""
-        socket, recognizer = self.socket, self._recognizer
-        if not socket or recognizer.model.detector.slow or (self.ledger.waiting and self._held_back()):
-            return False
-        try:
-            if (frame := parse_frame(text)) is None:
-                return False
-            self._deliver(socket, frame, recognizer.chain.t, recognizer.advance(frame[0], frame[1], frame[2]))
-        except FrameError as error:
-            self._reject(socket, error)
-        return True
-
-    async def _answer(self, socket: Socket, frame: Parsed) -> None:
-        recognizer = self._recognizer
-        last_t = recognizer.chain.t
-        if not self.socket:
-            return
-        if not recognizer.model.detector.slow:
-            self._deliver(socket, frame, last_t, recognizer.advance(*frame[:3]))
-            return
-        self._before_step = recognizer.snapshot(), self._bodies()
-        try:
-            answer = await asyncio.get_running_loop().run_in_executor(self._threads, recognizer.advance, *frame[:3])
-        finally:
-            if self.socket:  # Otherwise the session ends as it was before this frame.
-                self._before_step = None
-        if self.socket:
-            self._deliver(socket, frame, last_t, answer)
-
-    def _deliver(self, socket: Socket, frame: Parsed, last_t: float, answer: Answer) -> None:
-        self._arrived = now = time.time()
-        self._clock.advance(dt := frame[1] - last_t, now - frame[3], socket.behind)
-        if dt:
+    def _take(self, frame: Parsed, answer: Answer, last_t: float, now: float, queued: bool) -> list[bytes]:
+        self.answer, self._arrived, self._changed = answer, now, True
+        self._clock.advance(frame.t - last_t, now - frame.held, queued, frame.stamped)
+        if frame.t != last_t:
             self._heard = now
-        self._labels, self.changed = answer.labels, True
-        self._frames += 1
-        if answer.transitions:
-            self._tell(answer.transitions)
-        for doubt in answer.warnings:
-            log("Frames look wrong", logging.WARNING, session=self.name, code=doubt.code, cause=doubt.message)
-            socket.tell(doubt)
+        messages = self._log(answer.transitions) if answer.transitions else []
+        if answer.warnings:
+            messages += map(encode, answer.warnings)
         if answer.skipped:
             limit, skipped = self._settings.max_bodies, len(answer.skipped)
             message = f"A session follows at most {limit} bodies at once, so {skipped} of this frame's were skipped."
-            socket.tell(Error(code="too_many_bodies", message=message))
+            messages.append(encode(Error(code="too_many_bodies", message=message)))
         for label in answer.labels:
-            socket.send(encode(label))
-        if not self._channels.isdisjoint(self._bus.wanted):
-            self._show(frame, answer)
-        else:
-            self._counter = None
+            messages.append(encode_label(label))
         if self._next:
-            self._change_model(*self._next)
+            messages += self._change_model(self._next)
+        return messages
 
-    def _show(self, frame: Parsed, answer: Answer) -> None:
-        bus = self._bus
-        for label in answer.labels:
-            for channel in (ALL_LABELS, label_channel(self.name)):
-                if channel in bus.wanted:
-                    bus.publish(channel, encode(label))
-        measured = [channel for channel in (ALL_MEASURES, measures_channel(self.name)) if channel in bus.wanted]
-        for measures in self._recognizer.measures() if measured else ():
-            for channel in measured:
-                bus.publish(channel, encode(measures))
-        if view_channel(self.name) not in bus.wanted:
-            self._counter = None
-            return
-        if not self._counter or self._counter.version is not self.version:
-            self._counter = Counter(self.version, self._layout, self._recognizer, self._settings.max_bodies)
-        counted = self._counter.closed(frame, answer)
-        bus.publish(
-            view_channel(self.name), view(self._recognizer, self.model_name, self._layout, frame, answer, counted)
-        )
-
-    def _tell(self, transitions: list[Transition]) -> None:
-        for text in self.ledger.add(transitions, self._clock.captured):
+    def _log(self, transitions: list[Transition]) -> list[bytes]:
+        if transitions:
             self._save_now()
-            if self.socket:
-                self.socket.send(text)
-
-    def _reject(self, socket: Socket, error: FrameError) -> None:
-        BAD_FRAMES.inc()
-        socket.tell(Error(code="bad_frame", message=str(error)))
-
-    def _leave(self) -> None:
-        if self.socket:
-            self.socket.shortcut, self._leaving, self._labels = None, True, []
-            self._tell(self._recognizer.end())
-            self._save_now()
+        return self.ledger.add(transitions, self._clock.captured)
 
     def _save_now(self) -> None:
-        self.changed = True
-        self._commit_soon(self)
+        self._changed = self.due = True
 
-    def _change_model(self, version: Version, deadline: float) -> None:
-        old = self._recognizer
+    def _change_model(self, version: Version) -> list[bytes]:
+        old = self.recognizer
         adjusted = version.model.lineage == old.model.lineage  # The bodies then go on as they are.
-        acting = old.chain.open or any(label.label for label in self._labels)
-        if acting and not adjusted and time.monotonic() < deadline:
-            return
+        acting = old.chain.open or any(label.label for label in self.answer.labels)
+        if acting and not adjusted and self._waited_for_rest_s < LONGEST_WAIT_FOR_REST_S:
+            return []
         self._next = None
         try:
-            self._recognizer = version.model.recognizer(self._layout, self.name, self._settings.max_bodies)
+            self.recognizer = version.model.recognizer(self.layout, self.name, self._settings.max_bodies)
         except LayoutError as error:
             self._unfit = version
-            if self.socket:
-                self.socket.tell(refusal(error).error)
-            return
-        if adjusted:
-            log("Model adjusted", session=self.name, model=self.model_name)
-        else:
-            self._tell(old.interrupt("reset"))
-        self._recognizer.restore(old.snapshot())
-        self.version = version
+            return [encode(refusal(error).error)]
+        messages = [] if adjusted else self._log(old.interrupt("reset"))
+        self.recognizer.restore(old.snapshot())
+        self.choice = self.choice._replace(version=version)
         self._save_now()
+        return messages

@@ -1,8 +1,9 @@
 """What the service keeps: one interface, on SQLite and on Redis. Every operation is atomic, or raises StoreError."""
 
+from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Sequence
 from enum import IntEnum
-from typing import Literal, NamedTuple, Protocol, Self
+from typing import Literal, NamedTuple, Self
 
 PAGE = 256
 """The most entries that one read returns."""
@@ -62,13 +63,15 @@ class Record(NamedTuple):
     logged: int
     """How many transitions the session has put in the log."""
     state: bytes
+    open: bytes = b""
+    """The transitions that began the open actions, or empty. They are kept apart, and so outlive damage to `state`."""
+    owner: int = 0
+    """The fence with which its producer first had the session. That producer gives it as its proof on a resume."""
 
 
 class Commit(NamedTuple):
     record: Record
     """The record as it is to be. Sending a number again changes nothing."""
-    open: bytes
-    """The transitions that began the open actions, as a JSON list, or empty."""
     events: Sequence[tuple[float, bytes]]
     """The new transitions, each after its time of capture."""
     lease_s: float
@@ -85,46 +88,86 @@ class Outcome(IntEnum):
     """The fence was closed, or has expired."""
 
 
-class Store(Protocol):
+class Change(NamedTuple):
+    """Of one blob. Blobs never expire."""
+
+    space: str
+    name: str
+    meta: bytes
+    """Short. If it is empty, the blob is deleted."""
+    data: bytes | None = None
+    """None keeps what it had."""
+    expected: bytes | None = None
+    """If given, the meta that the blob must have now, where b"" stands for no blob."""
+
+
+class Store(ABC):
+    @abstractmethod
+    async def check(self) -> None:
+        """Raises StartError, with the cause, if this store can never work."""
+
+    @abstractmethod
     async def head(self) -> tuple[Cursor, dict[str, bytes]]:
         """The end of the log and, by session, the actions that are open there."""
 
+    @abstractmethod
     async def read(self, after: Cursor) -> Page: ...
 
+    @abstractmethod
     async def commit(self, epoch: str, commits: Sequence[Commit], after: Cursor) -> tuple[list[Outcome], Page]:
         """Write, then `read` in the same trip. In any other epoch, nothing is written and there are no outcomes."""
 
-    async def claim(self, session: str) -> Record:
-        """Take a new fence. The state of a session that is not known is empty."""
+    @abstractmethod
+    async def claim(self, session: str, proof: int | None = None) -> Record | None:
+        """Take a new fence, and make `proof` or else that fence the owner. The record gives the owner before.
 
-    async def state(self, session: str) -> bytes: ...
+        None, and nothing changes, if a later producer than that of `proof` has had the session.
+        """
 
+    @abstractmethod
+    async def record(self, session: str) -> Record:
+        """That of a session that is not known is empty."""
+
+    @abstractmethod
     async def lapsed(self) -> list[Record]:
         """Some of the sessions whose lease has run out with an action open."""
 
+    @abstractmethod
     async def expire(self) -> None:
         """Drop idle sessions and old events."""
+
+    @abstractmethod
+    async def change_blobs(self, changes: Sequence[Change]) -> bool:
+        """Make all the changes or, if any finds another meta than it expects, none. Returns whether a blob changed."""
 
     async def put_blob(
         self, space: str, name: str, meta: bytes, data: bytes | None = None, expected: bytes | None = None
     ) -> bool:
-        """Keep a short, non-empty `meta` and, unless it is None, new `data`. Blobs never expire.
+        return await self.change_blobs([Change(space, name, meta, data, expected)])
 
-        With `expected`, only if that is the meta now, where b"" stands for no blob. Returns whether it wrote.
-        """
+    async def delete_blob(self, space: str, name: str, expected: bytes | None = None) -> bool:
+        return await self.change_blobs([Change(space, name, b"", None, expected)])
 
+    @abstractmethod
     async def blob(self, space: str, name: str) -> bytes | None: ...
 
+    @abstractmethod
     async def meta(self, space: str, name: str) -> bytes | None: ...
 
+    @abstractmethod
     async def blobs(self, space: str) -> dict[str, bytes]:
         """Each name's meta."""
 
-    async def delete_blob(self, space: str, name: str, expected: bytes | None = None) -> bool: ...
-
+    @abstractmethod
     async def publish(self, messages: Sequence[tuple[str, bytes]]) -> None:
         """Hand each message to the other processes that listen on its channel now. Nothing is stored."""
 
+    @abstractmethod
     def listen(self, channels: Sequence[str]) -> AsyncIterator[bytes]: ...
 
+    @abstractmethod
+    async def follow_primary(self) -> None:
+        """Runs in the background, for a store that may move."""
+
+    @abstractmethod
     async def aclose(self) -> None: ...

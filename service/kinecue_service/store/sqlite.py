@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from kinecue_service.errors import StartError, StoreError
 from kinecue_service.settings import Settings
-from kinecue_service.store import CLAIM_LEASE_S, PAGE, Commit, Cursor, Entry, Outcome, Page, Record
+from kinecue_service.store import CLAIM_LEASE_S, PAGE, Change, Commit, Cursor, Entry, Outcome, Page, Record, Store
 
 Result = TypeVar("Result")
 
@@ -26,7 +26,14 @@ CREATE INDEX IF NOT EXISTS leases ON sessions (deadline) WHERE open != x'';
 """
 _BLOB_TABLES = "CREATE TABLE IF NOT EXISTS blobs (space TEXT, name TEXT, meta BLOB, data BLOB, UNIQUE (space, name));"
 _LAST = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'log'), 0)"
-_RECORD = "session, fence, number, logged, state"
+# A column can hold a value of any type, so each is cast to the one that is expected.
+_RECORD = """CAST(session AS TEXT), CAST(coalesce(fence, 0) AS INTEGER), CAST(coalesce(number, 0) AS INTEGER),
+    CAST(coalesce(logged, 0) AS INTEGER), CAST(coalesce(state, '') AS BLOB), CAST(coalesce(open, '') AS BLOB),
+    CAST(coalesce(owner, 0) AS INTEGER)"""
+_ENTRY = "position, CAST(coalesce(session, '') AS TEXT), CAST(captured AS REAL), CAST(coalesce(data, '') AS BLOB)"
+_META = "CAST(coalesce(meta, '') AS BLOB)"
+_OLDEST = (3, 8, 0)  # For partial indexes.
+_VERSION = 2
 
 
 class _Database:
@@ -35,12 +42,14 @@ class _Database:
     def __init__(self, path: Path, tables: str) -> None:
         self._thread = ThreadPoolExecutor(1, path.stem)
         self._connection = sqlite3.connect(path, timeout=1, check_same_thread=False)
+        self._connection.text_factory = lambda data: data.decode(errors="replace")
         self.execute = self._connection.execute
         self.open_blob = self._connection.blobopen
         """Unlike a query's values, a blob's are copied without the interpreter's lock."""
         try:
             self._connection.executescript(
                 "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
+                "PRAGMA fullfsync = ON;"  # Without it, macOS only hands the data to the disk's cache.
                 f"PRAGMA journal_size_limit = {2**23}; BEGIN EXCLUSIVE; {tables} COMMIT;"
             )
         except sqlite3.Error:
@@ -59,32 +68,38 @@ class _Database:
         try:
             return await asyncio.get_running_loop().run_in_executor(self._thread, self.transact, work)
         except sqlite3.Error as error:
-            raise StoreError(error) from error
+            raise StoreError(error, getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_FULL) from error
 
     def close(self) -> None:
         self._thread.shutdown()
         self._connection.close()
 
 
-class SqliteStore:
+class SqliteStore(Store):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._epoch = secrets.token_hex(6)
         folder = settings.data_dir
+        if sqlite3.sqlite_version_info < _OLDEST:
+            raise StartError(f"This Python has SQLite {sqlite3.sqlite_version}, and 3.8 is needed. Use --redis.")
         folder.mkdir(0o700, parents=True, exist_ok=True)
         try:
             self._log = _Database(folder / "sessions.sqlite", _LOG_TABLES)
             self._blobs = _Database(folder / "blobs.sqlite", _BLOB_TABLES)
+            self._log.transact(self._upgrade)
             self._log.transact(self._begin_epoch)
         except sqlite3.Error as error:
-            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY:
                 raise StartError(
                     f"Another server is using {folder}. Give this one its own --data-dir, or let them share --redis."
                 ) from None
             raise StartError(f"The store in {folder} cannot be opened: {error}. Choose another --data-dir.") from None
 
+    async def check(self) -> None:
+        """Opening it has written to it."""
+
     async def head(self) -> tuple[Cursor, dict[str, bytes]]:
-        log, query = self._log, "SELECT session, open FROM sessions WHERE open != x''"
+        log, query = self._log, "SELECT CAST(session AS TEXT), CAST(open AS BLOB) FROM sessions WHERE open != x''"
         return await log.run(lambda: (Cursor(self._epoch, log.value(_LAST)), dict(log.execute(query))))
 
     async def read(self, after: Cursor) -> Page:
@@ -94,16 +109,19 @@ class SqliteStore:
         valid = commits if epoch == self._epoch else ()
         return await self._log.run(lambda: ([self._write(commit) for commit in valid], self._page(after)))
 
-    async def claim(self, session: str) -> Record:
-        now = time.time()
-        query = f"""INSERT INTO sessions VALUES (?1, ?2, 0, 0, 0, ?3, x'', x'') ON CONFLICT DO UPDATE
-            SET fence = max(fence + 1, ?2), number = 0, closed = 0, deadline = ?3 RETURNING {_RECORD}"""
-        arguments = session, int(now * 1000), now + CLAIM_LEASE_S
-        return await self._log.run(lambda: Record(*self._log.execute(query, arguments).fetchall()[0]))
+    async def claim(self, session: str, proof: int | None = None) -> Record | None:
+        def take() -> Record | None:
+            old, now = self._record(session), time.time()
+            if proof and old.owner > proof:
+                return None
+            claimed = old._replace(fence=max(old.fence + 1, int(now * 1000)), number=0)
+            self._put(claimed._replace(owner=proof or claimed.fence), False, now + CLAIM_LEASE_S)
+            return claimed
 
-    async def state(self, session: str) -> bytes:
-        query = "SELECT state FROM sessions WHERE session = ?"
-        return await self._log.run(lambda: self._log.value(query, session) or b"")
+        return await self._log.run(take)
+
+    async def record(self, session: str) -> Record:
+        return await self._log.run(lambda: self._record(session))
 
     async def lapsed(self) -> list[Record]:
         query = f"SELECT {_RECORD} FROM sessions WHERE deadline <= ? AND open != x'' LIMIT {PAGE}"
@@ -112,24 +130,19 @@ class SqliteStore:
     async def expire(self) -> None:
         await self._log.run(self._expire)
 
-    async def put_blob(
-        self, space: str, name: str, meta: bytes, data: bytes | None = None, expected: bytes | None = None
-    ) -> bool:
-        query = """INSERT INTO blobs VALUES (?1, ?2, ?3, zeroblob(?4))
-            ON CONFLICT DO UPDATE SET meta = ?3, data = iif(?4 IS NULL, data, zeroblob(?4))"""
+    async def change_blobs(self, changes: Sequence[Change]) -> bool:
+        def change_all() -> bool:
+            for change in changes:
+                if change.expected not in (None, self._meta(change.space, change.name) or b""):
+                    return False
+            return sum(map(self._change, changes)) > 0
 
-        def put() -> bool:
-            changed = self._change(expected, query, space, name, meta, None if data is None else len(data))
-            if changed and data:
-                with self._blobs.open_blob("blobs", "data", self._row(space, name)) as blob:
-                    blob.write(data)
-            return changed
-
-        return await self._blobs.run(put)
+        return await self._blobs.run(change_all)
 
     async def blob(self, space: str, name: str) -> bytes | None:
         def get() -> bytes | None:
-            if (row := self._row(space, name)) is None:
+            query = "SELECT rowid FROM blobs WHERE space = ? AND name = ? AND typeof(data) IN ('blob', 'text')"
+            if (row := self._blobs.value(query, space, name)) is None:
                 return None
             with self._blobs.open_blob("blobs", "data", row, readonly=True) as blob:
                 return blob.read()
@@ -140,12 +153,8 @@ class SqliteStore:
         return await self._blobs.run(lambda: self._meta(space, name))
 
     async def blobs(self, space: str) -> dict[str, bytes]:
-        query = "SELECT name, meta FROM blobs WHERE space = ?"
+        query = f"SELECT CAST(name AS TEXT), {_META} FROM blobs WHERE space = ?"
         return await self._blobs.run(lambda: dict(self._blobs.execute(query, (space,))))
-
-    async def delete_blob(self, space: str, name: str, expected: bytes | None = None) -> bool:
-        query = "DELETE FROM blobs WHERE space = ? AND name = ?"
-        return await self._blobs.run(lambda: self._change(expected, query, space, name))
 
     async def publish(self, messages: Sequence[tuple[str, bytes]]) -> None:
         """No other process can share the folder, so nobody is listening."""
@@ -153,9 +162,21 @@ class SqliteStore:
     async def listen(self, channels: Sequence[str]) -> AsyncIterator[bytes]:
         yield await asyncio.Future[bytes]()
 
+    async def follow_primary(self) -> None:
+        """A folder stays where it is."""
+
     async def aclose(self) -> None:
         self._log.close()
         self._blobs.close()
+
+    def _upgrade(self) -> None:
+        version = self._log.value("PRAGMA user_version")
+        if version > _VERSION:
+            raise sqlite3.DatabaseError("a later Kinecue has written it")
+        if version < _VERSION:  # The first form had no version, and no owners.
+            self._log.execute("BEGIN")
+            self._log.execute("ALTER TABLE sessions ADD COLUMN owner INTEGER")
+            self._log.execute(f"PRAGMA user_version = {_VERSION}")
 
     def _begin_epoch(self) -> None:
         self._log.execute(f"UPDATE epochs SET last = ({_LAST}) WHERE last IS NULL")
@@ -163,32 +184,37 @@ class SqliteStore:
 
     def _page(self, after: Cursor) -> Page:
         log = self._log
-        query = f"""SELECT ({_LAST}), (SELECT coalesce(last, ({_LAST})) FROM epochs WHERE epoch = ?),
+        query = f"""SELECT ({_LAST}), (SELECT CAST(coalesce(last, ({_LAST})) AS INTEGER) FROM epochs WHERE epoch = ?),
             (SELECT max(position) FROM log WHERE captured IS NULL)"""
         last, end, last_gap = log.execute(query, (after.epoch,)).fetchone()
-        query = f"SELECT position, session, captured, data FROM log WHERE position > ? ORDER BY position LIMIT {PAGE}"
+        query = f"SELECT {_ENTRY} FROM log WHERE position > ? ORDER BY position LIMIT {PAGE}"
         entries = [Entry(*row) for row in log.execute(query, (after.position,))] if last > after.position else []
         return Page(self._epoch, -1 if end is None else end, last, last_gap or 0, entries)
 
+    def _record(self, session: str) -> Record:
+        row = self._log.execute(f"SELECT {_RECORD} FROM sessions WHERE session = ?", (session,)).fetchone()
+        return Record(*row) if row else Record(session, 0, 0, 0, b"")
+
+    def _put(self, record: Record, closed: bool, deadline: float) -> None:
+        columns = "session, fence, number, logged, state, open, owner, closed, deadline"
+        query = f"INSERT OR REPLACE INTO sessions ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        self._log.execute(query, (*record, closed, deadline))
+
     def _write(self, commit: Commit) -> Outcome:
-        log, now = self._log, time.time()
-        session, fence, number, logged, state = commit.record
-        query = "SELECT fence, number, logged, closed FROM sessions WHERE session = ?"
-        old_fence, old_number, old_logged, closed = log.execute(query, (session,)).fetchone() or (0, 0, 0, False)
-        if old_fence > fence:
+        log, now, record = self._log, time.time(), commit.record
+        query = """SELECT CAST(coalesce(fence, 0) AS INTEGER), CAST(coalesce(number, 0) AS INTEGER), logged, closed
+            FROM sessions WHERE session = ?"""
+        fence, number, logged, closed = log.execute(query, (record.session,)).fetchone() or (0, 0, 0, False)
+        if fence > record.fence:
             return Outcome.TAKEN
-        if closed if old_fence == fence else commit.kind != "restore":
+        if closed if fence == record.fence else commit.kind != "restore":
             return Outcome.LAPSED
-        if old_fence == fence and old_number >= number:
+        if fence == record.fence and number >= record.number:
             return Outcome.SAVED
-        log.execute(
-            """INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-            SET (fence, number, logged, closed, deadline, open, state) = (?2, ?3, ?4, ?5, ?6, ?7, ?8)""",
-            (session, fence, number, logged, commit.kind == "close", now + commit.lease_s, commit.open, state),
-        )
-        gap = [] if old_logged + len(commit.events) == logged else [(None, commit.open)]
+        self._put(record, commit.kind == "close", now + commit.lease_s)
+        gap = [] if logged == record.logged - len(commit.events) else [(None, record.open)]
         for captured, data in (*commit.events, *gap):
-            log.execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?)", (session, captured, data, now))
+            log.execute("INSERT INTO log VALUES (NULL, ?, ?, ?, ?)", (record.session, captured, data, now))
         return Outcome.SAVED
 
     def _expire(self) -> None:
@@ -204,10 +230,19 @@ class SqliteStore:
         return self._blobs.value("SELECT rowid FROM blobs WHERE space = ? AND name = ?", space, name)
 
     def _meta(self, space: str, name: str) -> bytes | None:
-        meta: bytes | None = self._blobs.value("SELECT meta FROM blobs WHERE space = ? AND name = ?", space, name)
+        meta: bytes | None = self._blobs.value(f"SELECT {_META} FROM blobs WHERE space = ? AND name = ?", space, name)
         return meta
 
-    def _change(self, expected: bytes | None, query: str, space: str, name: str, *values: object) -> bool:
-        if expected is not None and expected != (self._meta(space, name) or b""):
-            return False
-        return self._blobs.execute(query, (space, name, *values)).rowcount > 0
+    def _change(self, change: Change) -> bool:
+        space, name, meta, data, _ = change
+        blobs, where = self._blobs, "WHERE space = ? AND name = ?"
+        if not meta:
+            return blobs.execute(f"DELETE FROM blobs {where}", (space, name)).rowcount > 0
+        if data is None and blobs.execute(f"UPDATE blobs SET meta = ? {where}", (meta, space, name)).rowcount:
+            return True
+        query = "INSERT OR REPLACE INTO blobs VALUES (?, ?, ?, zeroblob(?))"
+        blobs.execute(query, (space, name, meta, len(data or b"")))
+        if data:
+            with blobs.open_blob("blobs", "data", self._row(space, name)) as blob:
+                blob.write(data)
+        return True

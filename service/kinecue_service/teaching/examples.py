@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kinecue_service.errors import ServiceError
-from kinecue_service.store import Store
+from kinecue_service.store import Change, Store
+from kinecue_service.store.records import parse, report_damage
 from kinecue_service.teaching import material
 from kinecue_service.teaching.material import Stored
 from kinecue_service.teaching.schema import MAX_EXAMPLES, MAX_SET_BYTES, MAX_SETS, Example, ExampleChange, ExampleSet
@@ -27,25 +28,29 @@ class Examples:
 
     async def of(self, model: str) -> list[Example]:
         """Oldest first."""
-        return [
-            Example.model_validate_json(meta) for _, meta in sorted((await self._store.blobs(_space(model))).items())
-        ]
+        metas = sorted((await self._store.blobs(_space(model))).items())
+        return [example for id, meta in metas if (example := _example(model, id, meta))]
 
     async def get(self, model: str, id: str) -> Stored:
         meta, data = await self._store.meta(_space(model), id), await self._store.blob(_space(model), id)
-        if not (meta and data):
-            raise _missing(model, id)
-        return Stored(Example.model_validate_json(meta), data)
+        example = _example(model, id, meta) if meta else None
+        if example and data:
+            stored = Stored(example, data)
+            if await asyncio.to_thread(_is_sound, model, stored):
+                return stored
+        raise _missing(model, id)
 
     async def load(self, model: str) -> list[Stored]:
         """All of them with their frames, in the order in which `kinecue train` reads the exported folders."""
         examples = sorted(await self.of(model), key=lambda example: example.label)
         found = [Stored(each, data) for each in examples if (data := await self._store.blob(_space(model), each.id))]
+        found = await asyncio.to_thread(lambda: [stored for stored in found if _is_sound(model, stored)])
         if not found:
             raise ServiceError("not_found", f"{model!r} has no examples. Record some, or add files.")
         return found
 
     async def add(self, model: str, new: Sequence[Stored]) -> list[Example]:
+        """All of them, or none."""
         added = [stored.example for stored in new]
         async with self._counting:
             sets, examples = await self._store.blobs(_SETS), [*await self.of(model), *added]
@@ -54,15 +59,14 @@ class Examples:
             if len(examples) > MAX_EXAMPLES or sum(example.size for example in examples) > MAX_SET_BYTES:
                 limit = f"{MAX_EXAMPLES} examples and {MAX_SET_BYTES >> 20} MiB"
                 raise ServiceError("conflict", f"A model has at most {limit}. Delete some, or use `kinecue train`.")
-            await self._store.put_blob(_SETS, model, b"1")
-            for example, data in new:
-                await self._store.put_blob(_space(model), example.id, _meta(example), data)
+            changes = [Change(_space(model), example.id, _meta(example), data) for example, data in new]
+            await self._store.change_blobs([Change(_SETS, model, b"1"), *changes])
         return added
 
     async def change(self, model: str, id: str, change: ExampleChange) -> Example:
-        stored = await self.get(model, id)
+        meta, stored = await self._store.meta(_space(model), id), await self.get(model, id)
         example = await asyncio.to_thread(material.changed, stored, change)
-        if not await self._store.put_blob(_space(model), id, _meta(example), expected=_meta(stored.example)):
+        if not await self._store.put_blob(_space(model), id, _meta(example), expected=meta):
             raise ServiceError("conflict", "The example changed meanwhile. Try again.")
         return example
 
@@ -70,17 +74,27 @@ class Examples:
         """Without an id, all of them."""
         space = _space(model)
         async with self._counting:
-            deleted = [
-                await self._store.delete_blob(space, each) for each in ([id] if id else await self._store.blobs(space))
-            ]
+            ids = [id] if id else await self._store.blobs(space)
+            deleted = await self._store.change_blobs([Change(space, each, b"") for each in ids])
             if not await self._store.blobs(space):
                 await self._store.delete_blob(_SETS, model)
-        if id and not any(deleted):
+        if id and not deleted:
             raise _missing(model, id)
 
 
 def fingerprint(examples: Sequence[Example]) -> str:
     return hashlib.sha256(b"".join(sorted(map(_meta, examples)))).hexdigest()[:16]
+
+
+def _example(model: str, id: str, meta: bytes) -> Example | None:
+    example = parse(Example, "example", f"{model}/{id}", meta)
+    return example and example.model_copy(update={"id": id})
+
+
+def _is_sound(model: str, stored: Stored) -> bool:
+    if not (sound := stored.is_sound()):
+        report_damage("example", f"{model}/{stored.example.id}")
+    return sound
 
 
 def _missing(model: str, id: str) -> ServiceError:

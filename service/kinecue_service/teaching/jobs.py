@@ -6,28 +6,34 @@ one that runs it then stops without touching the model.
 
 import asyncio
 import hashlib
+import io
 import logging
 import secrets
 import time
+import zipfile
 from contextlib import suppress
 
 from pydantic import JsonValue
+from pydantic_core import from_json, to_json
 
-from kinecue.errors import KinecueError, TrainingError
+from kinecue.errors import KinecueError, ModelError, TrainingError
 from kinecue.labels import is_action
 from kinecue.model import Model
 from kinecue.protocol import ModelSummary
 from kinecue.recipes import method_named
 from kinecue_service.errors import ServiceError, StoreError
 from kinecue_service.models.catalog import Models
+from kinecue_service.processes import Child
 from kinecue_service.store import Store
+from kinecue_service.store.records import parse
 from kinecue_service.teaching.examples import Examples, fingerprint
 from kinecue_service.teaching.material import Stored
 from kinecue_service.teaching.schema import MAX_JOB_S, MAX_JOBS, Job, NewJob
-from kinecue_service.teaching.trainer import Trainer
+from kinecue_service.teaching.trainer import load_kernels, train_on
 from kinecue_service.telemetry import log
 
 _JOBS, _TAUGHT = "jobs", "taught"
+_LINEAGE = b"lineage "
 _BEAT_S = 0.4
 _DEAD_AFTER_S = 8.0
 _SERVER_STOPPED = "The server stopped during training. Train again."
@@ -36,32 +42,45 @@ _SERVER_STOPPED = "The server stopped during training. Train again."
 class Jobs:
     def __init__(self, store: Store, models: Models, examples: Examples) -> None:
         self._store, self._models, self._examples = store, models, examples
-        self._trainer, self._turn, self._starting = Trainer(), asyncio.Lock(), asyncio.Lock()
+        self._trainer, self._turn, self._starting = Child(load_kernels), asyncio.Lock(), asyncio.Lock()
         self._tasks: dict[str, asyncio.Task[None]] = {}
         """This replica's jobs, by id."""
 
     async def latest(self, model: str) -> Job:
-        if not (job := await self._read(model)):
+        job, _ = await self._read(model)
+        if not job:
             raise ServiceError("not_found", f"{model!r} has had no training job.")
         outdated = not job.active and job.examples != fingerprint(await self._examples.of(model))
         return job.model_copy(update={"outdated": outdated})
 
     def expect(self) -> None:
         """Someone is teaching, so a job will follow. It should not have to wait for its process to start."""
-        if not self._tasks:
-            self._trainer.stand_by()
+        self._trainer.stand_by()
+
+    async def upgrade(self) -> None:
+        """In the first form of the store, a taught model was known by a hash of its manifest."""
+        for model, mark in (await self._store.blobs(_TAUGHT)).items():
+            if mark.startswith(_LINEAGE):
+                continue
+            with suppress(ModelError):
+                found = await self._models.find(model)
+                taught = _mark(found[1].model) if found and _first_mark(found[1].data) == mark else b""
+                await self._store.put_blob(_TAUGHT, model, taught, expected=mark)
 
     async def start(self, model: str, request: NewJob) -> Job:
         under_way = ServiceError("conflict", f"{model!r} is being trained. Wait for that job, or cancel it.")
         async with self._starting:
-            if (earlier := await self._read(model)) and earlier.active:
+            earlier, meta = await self._read(model)
+            if earlier and earlier.active:
                 raise under_way
             if len(self._tasks) >= MAX_JOBS:
                 raise ServiceError("busy", f"This server has its limit of {MAX_JOBS} jobs. Try again.")
             examples = await self._examples.load(model)
             classes = tuple({stored.example.label for stored in examples if is_action(stored.example.label)})
-            serving, kept = await self._predecessor(model, request, classes)
-            settings = kept | request.settings
+            serving = await self._predecessor(model, request)
+            kept = _dials(serving, classes) if serving and serving.manifest.method == request.method else {}
+            settings = {key: value for key, value in kept.items() if key.partition(".")[0] not in request.settings}
+            settings |= request.settings
             method_named(request.method).settings.parse(settings).check_classes(classes)
             job = Job(
                 id=secrets.token_hex(8),
@@ -72,7 +91,7 @@ class Jobs:
                 created=time.time(),
                 updated=time.time(),
             )
-            if not await self._write(job, earlier):
+            if not await self._write(job, meta):
                 raise under_way
             self._tasks[job.id] = task = asyncio.create_task(self._run(job, examples, serving))
             task.add_done_callback(lambda _: self._tasks.pop(job.id))
@@ -91,23 +110,22 @@ class Jobs:
         await asyncio.gather(*tasks, return_exceptions=True)
         self._trainer.close()
 
-    async def _predecessor(
-        self, model: str, request: NewJob, classes: tuple[str, ...]
-    ) -> tuple[ModelSummary | None, dict[str, JsonValue]]:
-        """The model that the job will replace, and those of its adjustments that still apply."""
-        if not (found := await self._models.find(model)):
-            return None, {}
-        summary, old = found[0], found[1].model
-        if not request.replace and await self._store.meta(_TAUGHT, model) != _origin(old):
+    async def _predecessor(self, model: str, request: NewJob) -> Model | None:
+        """The model that the job will replace."""
+        serving = (await self._serving(model))[1]
+        if serving and not request.replace and await self._store.meta(_TAUGHT, model) != _mark(serving):
             cause = f"The model {model!r} was not trained from these examples, and what it knows would be lost"
             raise ServiceError("conflict", f"{cause}. Download it first, then train with `replace`.")
-        keys = [
-            key for key in old.settings.adjustable if summary.method == request.method and key not in request.settings
-        ]
-        names = {*keys, *(f"{key}.{label}" for key in keys for label in classes)}
-        return summary, {name: value for name, value in old.manifest.settings.items() if name in names}
+        return serving
 
-    async def _run(self, job: Job, examples: list[Stored], serving: ModelSummary | None) -> None:
+    async def _serving(self, model: str) -> tuple[ModelSummary | None, Model | None]:
+        """One that is damaged counts as none."""
+        with suppress(ModelError):
+            if found := await self._models.find(model):
+                return found[0], found[1].model
+        return None, None
+
+    async def _run(self, job: Job, examples: list[Stored], serving: Model | None) -> None:
         news: dict[str, object] = {}
         training = asyncio.create_task(self._train(job, examples, news))
         error: str | None = _SERVER_STOPPED
@@ -139,42 +157,83 @@ class Jobs:
             news.update(state="running", stage="Starting")
             try:
                 async with asyncio.timeout(MAX_JOB_S):
-                    return await self._trainer.train(
-                        examples, job.method, job.settings, lambda stage, done: news.update(stage=stage, progress=done)
+                    return await self._trainer.run(
+                        train_on,
+                        job.method,
+                        job.settings,
+                        *examples,
+                        progress=lambda stage, done: news.update(stage=stage, progress=done),
                     )
             except TimeoutError:
                 limit = f"{MAX_JOB_S // 60} minutes"
                 raise TrainingError(f"Training took over {limit}. Export the examples for `kinecue train`.") from None
 
-    async def _save(self, model: str, data: bytes, serving: ModelSummary | None) -> None:
-        if serving is None and await self._models.find(model):
-            raise ServiceError("conflict", f"A model {model!r} was uploaded meanwhile, and is kept.")
-        await self._models.put(model, data, replacing=serving)
-        _, version = await self._models.get(model)
-        await self._store.put_blob(_TAUGHT, model, _origin(version.model))
+    async def _save(self, model: str, data: bytes, before: Model | None) -> None:
+        """Replace the model that was serving when the job began. The dials that were turned since then carry over."""
+        trained = await asyncio.to_thread(Model.from_bytes, data)
+        while True:
+            summary, serving = await self._serving(model)
+            if (serving and serving.lineage) != (before and before.lineage):
+                fate = "uploaded meanwhile, and is kept" if serving else "deleted meanwhile"
+                raise ServiceError("conflict", f"A model {model!r} was {fate}.")
+            if serving and before and (turned := _turned(before, serving, trained)):
+                data = await asyncio.to_thread(trained.adjusted(turned).to_bytes)
+            try:
+                await self._models.put(model, data, replacing=summary)
+                break
+            except ServiceError as error:
+                if error.error.code != "conflict" or summary == (await self._serving(model))[0]:
+                    raise
+        await self._store.put_blob(_TAUGHT, model, await asyncio.to_thread(_mark, trained))
 
-    async def _read(self, model: str) -> Job | None:
+    async def _read(self, model: str) -> tuple[Job | None, bytes]:
+        """The job, unless there is none or it is damaged, and its record as it stands."""
         while meta := await self._store.meta(_JOBS, model):
-            job = Job.model_validate_json(meta)
-            if not job.active or job.id in self._tasks or time.time() - job.updated < _DEAD_AFTER_S:
-                return job
-            await self._write(job.model_copy(update={"state": "failed", "error": _SERVER_STOPPED}), job)
-        return None
+            job = parse(Job, "job", model, meta)
+            if job and job.model != model:
+                job = None
+            if not job or not job.active or job.id in self._tasks or abs(time.time() - job.updated) < _DEAD_AFTER_S:
+                return job, meta
+            await self._write(job.model_copy(update={"state": "failed", "error": _SERVER_STOPPED}), meta)
+        return None, b""
 
     async def _update(self, job: Job, **changes: object) -> Job | None:
         """None if the job has ended. Once it is saving, it is too late to cancel."""
-        while (now := await self._read(job.model)) and now.id == job.id and now.active:
+        while True:
+            now, meta = await self._read(job.model)
+            if not (now and now.id == job.id and now.active):
+                return None
             if now.state == "saving" and changes.get("state") == "cancelled":
-                break
-            if await self._write(changed := now.model_copy(update=changes | {"updated": time.time()}), now):
+                return None
+            changed = now.model_copy(update=changes | {"updated": time.time()})
+            if await self._write(changed, meta):
                 return changed
-        return None
 
-    async def _write(self, job: Job, replacing: Job | None) -> bool:
-        expected = replacing.model_dump_json().encode() if replacing else b""
-        return await self._store.put_blob(_JOBS, job.model, job.model_dump_json().encode(), expected=expected)
+    async def _write(self, job: Job, replacing: bytes) -> bool:
+        return await self._store.put_blob(_JOBS, job.model, job.model_dump_json().encode(), expected=replacing)
 
 
-def _origin(model: Model) -> bytes:
+def _dials(model: Model, classes: tuple[str, ...]) -> dict[str, JsonValue]:
+    """Its adjustable settings: for all classes, and for each of these."""
+    names = {name for key in model.settings.adjustable for name in (key, *(f"{key}.{label}" for label in classes))}
+    return {name: value for name, value in model.settings.model_dump(mode="json").items() if name in names}
+
+
+def _turned(before: Model, after: Model, trained: Model) -> dict[str, JsonValue]:
+    """Each dial that differs between two settings of one model, with all its values that apply to `trained`."""
+    old, new = _dials(before, trained.classes), _dials(after, trained.classes)
+    dials = {name.partition(".")[0] for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    dials &= set(trained.settings.adjustable)
+    return {name: value for name, value in new.items() if name.partition(".")[0] in dials}
+
+
+def _mark(model: Model) -> bytes:
     """Tells one training from another, and stays the same when the model is adjusted."""
-    return hashlib.sha256(model.manifest.model_dump_json(exclude={"settings"}).encode()).hexdigest().encode()
+    return _LINEAGE + model.lineage.encode()
+
+
+def _first_mark(data: bytes) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        manifest = from_json(archive.read("manifest.json"))
+    del manifest["settings"], manifest["sections"]
+    return hashlib.sha256(to_json(manifest)).hexdigest().encode()

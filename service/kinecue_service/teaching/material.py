@@ -47,6 +47,15 @@ class Stored(NamedTuple):
     def frames(self) -> Recording:
         return read_bytes(self.data, "example.npz")[0]
 
+    def is_sound(self) -> bool:
+        """Whether its frames can be read, and hold the part that is marked."""
+        try:
+            whole = self.frames()
+            _check(whole, _span(whole, self.example))
+        except RecordingError:
+            return False
+        return True
+
 
 def from_cuts(whole: Recording, cuts: Sequence[Cut], label: str, source: str) -> list[Stored]:
     """An example for each good cut. It keeps its neighbours' frames too, so that a trim can overrule the cut."""

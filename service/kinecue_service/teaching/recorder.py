@@ -11,8 +11,8 @@ from kinecue.layouts import Layout, as_layout
 from kinecue.protocol import View
 from kinecue.splitting import describe
 from kinecue.takes import Attempt
-from kinecue_service.broadcast.bus import Bus
 from kinecue_service.broadcast.views import view_channel
+from kinecue_service.store.bus import Bus
 from kinecue_service.teaching.material import Stored, from_cuts
 from kinecue_service.teaching.schema import NewSeries
 from kinecue_service.wire.frames import as_array

@@ -1,38 +1,37 @@
 """WebSockets whose messages skip ASGI once FastAPI has routed and accepted them.
 
 ASGI costs a frame more than recognising it does. It also cannot send without waiting, tell how far behind a peer is,
-or stop the keepalive's clock while the server itself is not reading. So a `Socket` takes the connection over from
+or stop the keepalive's clock while the server itself is not reading. So a `DirectSocket` takes the connection over from
 uvicorn. It cuts the stream into frames, and leaves all but the commonest kind to the state machine of `websockets`.
+pyproject.toml bounds both libraries to the versions that this was tested with.
 """
 
 import asyncio
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import cast
 
-from fastapi import WebSocket
-from pydantic import BaseModel
+import uvicorn
+from starlette.types import ASGIApp
+from starlette.websockets import WebSocket
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.frames import DATA_OPCODES, Frame, Opcode
 from websockets.protocol import Protocol, Side, State
 
 from kinecue.protocol import MAX_MESSAGE_BYTES, CloseCode
-from kinecue_service.errors import ServiceError
 from kinecue_service.telemetry import CLOSES
+from kinecue_service.transport import GOODBYE_S, MAX_UNREAD_BYTES, Socket
 from kinecue_service.transport.framing import frame_size, framed, usual_message
-
-MAX_UNREAD_BYTES = 2**20
-"""How far a peer may fall behind, beyond what the operating system holds for it."""
 
 _KERNEL_BUFFER_BYTES = 2**18
 _READ_AHEAD_BYTES = 2**16
-_GOODBYE_S = 60.0  # A peer that had stopped reading has this long to find out why it was cut off.
 _TURN_S = 0.0003  # How long a backlog is worked on before the other sockets have their turn.
 
 
-class Handshake(WebSocketsSansIOProtocol):
+class _Handshake(WebSocketsSansIOProtocol):
     """uvicorn's own protocol, which also tells the application its transport."""
 
     async def run_asgi(self) -> None:
@@ -43,22 +42,50 @@ class Handshake(WebSocketsSansIOProtocol):
         self.transport.abort()  # Every `Socket` has said goodbye by now.
 
 
-class Socket(asyncio.Protocol):
+class Server(uvicorn.Server):
+    """uvicorn, with connections that a `DirectSocket` can take over. It runs no lifespan."""
+
+    def __init__(self, app: ASGIApp, cert: Path | None, key: Path | None, drain: Callable[[], Awaitable[None]]) -> None:
+        """`drain` runs when the server is to stop, while its sockets are still open."""
+        config = uvicorn.Config(
+            app,
+            ws=_Handshake,
+            ws_max_size=MAX_MESSAGE_BYTES,
+            ws_ping_interval=None,
+            ws_per_message_deflate=False,
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ssl_certfile=cert,
+            ssl_keyfile=key,
+            timeout_graceful_shutdown=2,
+        )
+        super().__init__(config)
+        self._drain = drain
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        await self._drain()
+        await super().shutdown(sockets)
+
+
+def loop_factory() -> Callable[[], asyncio.AbstractEventLoop] | None:
+    """That of uvloop, where it is installed."""
+    return uvicorn.Config("", log_config=None).get_loop_factory()
+
+
+def can_take_over(websocket: WebSocket) -> bool:
+    return "kinecue" in (websocket.scope.get("extensions") or {})
+
+
+class DirectSocket(Socket, asyncio.Protocol):
     def __init__(self, accepted: WebSocket, stall_s: float) -> None:
-        self.open = True
-        self.shortcut: Callable[[bytes], bool] | None = None
-        """Is offered a message while `receive` is waiting for one, and says whether it has dealt with it."""
-        self.behind = False
-        """Whether the last message had to wait for the server."""
+        super().__init__(stall_s)
         self._transport: asyncio.Transport = accepted.scope["extensions"]["kinecue"]["transport"]
-        self._stall_s = stall_s
         self._loop = asyncio.get_running_loop()
         self._protocol = Protocol(Side.SERVER, max_size=MAX_MESSAGE_BYTES)
         self._incoming, self._message = bytearray(), bytearray()
-        self._answers: list[bytes] | None = None
         self._binary = self._waiting = self._lost = self._excused = False
-        self._writable = True
-        self._changed = asyncio.Event()
         self._silent_rounds = 0
         self._timer = self._loop.call_later(stall_s / 2, self._keep_alive)
         if self._transport.is_closing():
@@ -70,37 +97,16 @@ class Socket(asyncio.Protocol):
         self._transport.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _KERNEL_BUFFER_BYTES)
 
     def send(self, text: bytes) -> None:
-        """Never waits. The caller bounds what it sends, by `receive`, `drain` or `keeping_up`."""
-        if self._answers is not None:
-            self._answers.append(framed(text))
-        elif self.open:
+        if self.open:
             self._transport.write(framed(text))
 
-    def tell(self, message: BaseModel) -> None:
-        self.send(message.model_dump_json().encode())
-
-    def offer(self, text: bytes) -> None:
-        """Send something that a newer message will replace, unless the peer has not taken the earlier ones."""
-        if self.open and not self._transport.get_write_buffer_size():
-            self.send(text)
-
-    def keeping_up(self) -> bool:
-        """Cuts off a peer that is too far behind."""
-        if not self._writable:
-            self._cut_off()
-        return self.open
-
-    async def drain(self) -> None:
-        """Wait for a peer that is too far behind, and cut it off if it has stopped reading."""
-        try:
-            async with asyncio.timeout(self._stall_s):
-                while self.open and not self._writable:
-                    await self._change()
-        except TimeoutError:
-            self._cut_off()
+    def offer(self, text: bytes) -> bool:
+        if not self.open or self._transport.get_write_buffer_size():
+            return False
+        self.send(text)
+        return True
 
     async def receive(self) -> bytes | None:
-        """The next message, or None once the socket is closing. A binary message comes as an empty one."""
         self.behind = True
         while self.open:
             if not self._writable:
@@ -115,15 +121,11 @@ class Socket(asyncio.Protocol):
             self._protocol.send_close(code, reason)
             self._flush()
 
-    def refuse(self, error: ServiceError) -> None:
-        self.tell(error.error)
-        self.close(error.close_code, error.error.code)
-
     async def finish(self) -> None:
         """Read on until the peer has closed too. To stop sooner could reset the connection, and lose the close code."""
         self._timer.cancel()
         with suppress(TimeoutError):
-            async with asyncio.timeout(_GOODBYE_S):
+            async with asyncio.timeout(GOODBYE_S):
                 while not self._lost:
                     await self._step()
         self._transport.abort()
@@ -154,31 +156,27 @@ class Socket(asyncio.Protocol):
         self._waiting = False
         self._changed.set()
 
-    async def _change(self) -> None:
-        self._changed.clear()
-        await self._changed.wait()
-
     def _take_shortcut(self, data: bytes | bytearray) -> int:
         """Offer the first messages to `shortcut`, and write all its answers at once. Returns how many bytes it took.
 
         So a server that falls behind spends less on each frame, not more, and can catch up.
         """
-        used, deadline = 0, time.perf_counter() + _TURN_S
+        used, deadline = 0, 0.0
         answers: list[bytes] = []
-        self._answers = answers
-        try:
-            while self.shortcut and (message := usual_message(data, used)):
-                text, end = message
-                self.behind = end < len(data)
-                if not self.shortcut(text):
-                    break
-                used = end
-                if not self.behind or time.perf_counter() > deadline:
-                    break
-        finally:
-            self._answers = None
+        while self.shortcut and (message := usual_message(data, used)):
+            text, end = message
+            self.behind = end < len(data)
+            if (more := self.shortcut(text)) is None:
+                break
+            answers += more
+            used = end
+            if not self.behind:
+                break
+            deadline = deadline or time.perf_counter() + _TURN_S
+            if time.perf_counter() > deadline:
+                break
         if answers:
-            self._transport.write(b"".join(answers))
+            self._transport.write(framed(answers[0]) if len(answers) == 1 else b"".join(map(framed, answers)))
         return used
 
     async def _step(self) -> bytes | None:
@@ -236,6 +234,3 @@ class Socket(asyncio.Protocol):
             self._protocol.send_ping(b"")
             self._flush()
             self._timer = self._loop.call_later(self._stall_s / 2, self._keep_alive)
-
-    def _cut_off(self) -> None:
-        self.close(CloseCode.TOO_SLOW, "The client stopped reading.")

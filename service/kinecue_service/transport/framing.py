@@ -1,6 +1,6 @@
 """Where WebSocket frames begin and end (RFC 6455, section 5.2)."""
 
-from websockets.speedups import apply_mask
+from websockets.frames import apply_mask  # type: ignore[attr-defined]  # The compiled one, where its wheel has it.
 
 from kinecue.protocol import MAX_MESSAGE_BYTES
 

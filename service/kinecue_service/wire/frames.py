@@ -3,6 +3,7 @@
 `protocol.Frame` says what a frame is, and why one is refused. msgspec reads the good ones four times as fast.
 """
 
+import time
 from struct import pack_into
 from typing import Annotated
 
@@ -14,18 +15,28 @@ from pydantic import Field, TypeAdapter, ValidationError
 from kinecue.arrays import Floats
 from kinecue.errors import FrameError, first_problem
 from kinecue.layouts import MAX_JOINTS
-from kinecue.messages import MAX_COORDINATE
-from kinecue.protocol import MAX_BODIES_PER_FRAME, MAX_HELD_S, MAX_NAME, MAX_SEQ, Bye, Frame, Joints
-
-Parsed = tuple[int, float, dict[str, Floats], float]
-"""`seq`, `t`, the joints by body, and `held`."""
+from kinecue.messages import MAX_COORDINATE, Place
+from kinecue.protocol import MAX_BODIES_PER_FRAME, MAX_HELD_S, MAX_NAME, MAX_SEQ, MAX_SHARE, Bye, Frame, Joints
 
 _Coordinate = Annotated[float, Meta(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
+_Share = Annotated[float, Meta(ge=-MAX_SHARE, le=MAX_SHARE)]
+
+
+class Parsed(Struct, gc=False):
+    seq: int
+    t: float
+    bodies: dict[str, Floats]
+    places: dict[str, Place] | None = None
+    held: float = 0.0
+    """For how long the frame is known to have been on its way."""
+    stamped: bool = False
+    """Whether its client said when it left, so that `held` is all of that time."""
 
 
 class _Body(Struct, gc=False):
     id: Annotated[str, Meta(min_length=1, max_length=MAX_NAME)]
     joints: Annotated[list[tuple[_Coordinate, _Coordinate, _Coordinate] | None], Meta(max_length=MAX_JOINTS)]
+    place: tuple[_Share, _Share] | None = None
 
 
 class _Frame(Struct, tag="frame", gc=False):
@@ -33,6 +44,7 @@ class _Frame(Struct, tag="frame", gc=False):
     t: float
     bodies: Annotated[list[_Body], Meta(max_length=MAX_BODIES_PER_FRAME)]
     held: Annotated[float, Meta(ge=0, le=MAX_HELD_S)] = 0.0
+    clock: float | None = None
 
 
 class _Bye(Struct, tag="bye"):
@@ -43,7 +55,7 @@ _decode = Decoder(_Frame | _Bye).decode
 _MESSAGE: TypeAdapter[Frame | Bye] = TypeAdapter(Annotated[Frame | Bye, Field(discriminator="type")])
 _UNSEEN = (np.nan,) * 3
 _SMALL_BYTES = 2**15  # Up to here, no message can keep either reader busy for long.
-_MOST_ARRAYS = 1 + MAX_BODIES_PER_FRAME * (1 + MAX_JOINTS)
+_MOST_ARRAYS = 1 + MAX_BODIES_PER_FRAME * (2 + MAX_JOINTS)
 
 
 def as_array(joints: Joints) -> Floats:
@@ -70,12 +82,16 @@ def parse_frame(text: bytes) -> Parsed | None:
         message = _validate(text)
     if isinstance(message, _Bye):
         return None
-    bodies = {}
+    frame = Parsed(message.seq, message.t, {}, None, message.held, message.clock is not None)
     for body in message.bodies:
-        if body.id in bodies:
+        if body.id in frame.bodies:
             raise FrameError(f"bodies holds the id {body.id!r} twice.")
-        bodies[body.id] = as_array(body.joints)
-    return message.seq, message.t, bodies, message.held
+        frame.bodies[body.id] = as_array(body.joints)
+        if body.place:
+            frame.places = (frame.places or {}) | {body.id: body.place}
+    if message.clock is not None:
+        frame.held += min(max(time.monotonic() - message.clock, 0), MAX_HELD_S)
+    return frame
 
 
 def _validate(text: bytes) -> Frame | _Bye:

@@ -7,12 +7,12 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from kinecue.messages import Label, Measures
-from kinecue.protocol import Bye, Clip, Frame, Hello, Subscribe, ToProducer, ToSubscriber, ToViewer, Watch
+from kinecue.protocol import Bye, Clip, Frame, Hello, Ping, Subscribe, ToProducer, ToSubscriber, ToViewer, Watch
 
 _ENTRIES: list[tuple[str, JsonSchemaMode, TypeAdapter[Any]]] = [
     ("FromProducer", "validation", TypeAdapter(Hello | Frame | Bye)),
     ("ToProducer", "serialization", TypeAdapter(ToProducer)),
-    ("FromSubscriber", "validation", TypeAdapter(Subscribe)),
+    ("FromSubscriber", "validation", TypeAdapter(Subscribe | Ping)),
     ("ToSubscriber", "serialization", TypeAdapter(ToSubscriber)),
     ("FromViewer", "validation", TypeAdapter(Watch)),
     ("ToViewer", "serialization", TypeAdapter(ToViewer)),

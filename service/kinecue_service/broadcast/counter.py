@@ -26,8 +26,8 @@ class Counter:
 
         `answer` is the session's own to this frame.
         """
-        if self._recognizer and frame[0] > self._recognizer.chain.seq:
-            answer = self._recognizer.advance(*frame[:3])
-        self._closed = [transition for transition in self._closed if 0 <= frame[1] - transition.t < _REPEATED_S]
+        if self._recognizer and frame.seq > self._recognizer.chain.seq:
+            answer = self._recognizer.advance(frame.seq, frame.t, frame.bodies)
+        self._closed = [transition for transition in self._closed if 0 <= frame.t - transition.t < _REPEATED_S]
         self._closed += [transition for transition in answer.transitions if transition.from_ is not None]
         return self._closed

@@ -4,19 +4,22 @@ Replicas tell each other which channels they listen on, so a channel that nobody
 """
 
 import asyncio
+import logging
 import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from pydantic import TypeAdapter
 
 from kinecue_service.errors import StoreError
 from kinecue_service.store import Store
+from kinecue_service.telemetry import log_seldom
 
 Listener = Callable[[bytes], object]
 
+_CUT_OFF = "This replica cannot reach the others"
 _EVERYONE = "replicas"
 _GONE_AFTER_S = 5.0
 _RETRY_S = 0.25
@@ -87,19 +90,29 @@ class Bus:
                 messages.append(
                     (_EVERYONE, b"\n" + _ANNOUNCEMENT.dump_json((self.replica, frozenset(self._listeners))))
                 )
-            with suppress(StoreError):
+            try:
                 await self._store.publish(messages)
+            except StoreError as error:
+                log_seldom(_CUT_OFF, logging.WARNING, cause=error.cause)
 
     async def receive_forever(self) -> None:
         while True:
-            with suppress(StoreError):
+            try:
                 async for message in self._store.listen([_EVERYONE, self.replica]):
-                    channel, _, data = message.partition(b"\n")
-                    if channel:
-                        self._deliver(channel.decode(), data)
-                    else:
-                        self._meet(*_ANNOUNCEMENT.validate_json(data))
+                    self._hear(message)
+            except StoreError as error:
+                log_seldom(_CUT_OFF, logging.WARNING, cause=error.cause)
             await asyncio.sleep(_RETRY_S)
+
+    def _hear(self, message: bytes) -> None:
+        channel, _, data = message.partition(b"\n")
+        try:
+            if channel:
+                self._deliver(channel.decode(), data)
+            else:
+                self._meet(*_ANNOUNCEMENT.validate_json(data))
+        except ValueError:
+            log_seldom("A message from another replica cannot be read. Do all run one version?", logging.WARNING)
 
     def _deliver(self, channel: str, data: bytes) -> None:
         for listener in self._listeners.get(channel, ()):
