@@ -1,6 +1,7 @@
 """The answer about one finished clip."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
@@ -36,15 +37,26 @@ class Classification(BaseModel):
     """Why there is no label."""
 
 
-def classify(model: Parts, clip: Recording | Sequence[Recording]) -> Classification:
-    """Of several people in one file, the one who moves most is judged."""
-    people = [clip] if isinstance(clip, Recording) else clip
+class Performer(NamedTuple):
+    recording: Recording
+    motion: Motion
+    refusal: str | None
+    """Why the motion cannot be judged."""
+
+
+def performer(model: Parts, people: Sequence[Recording]) -> Performer:
+    """Of the people in one clip, the one who moves most."""
     body = Body(model.settings.joints())
     motions = [Motion.of(person, model.tracker(person.layout)) for person in people]
     movements = [body.movement(motion) if _lasts(motion) else -1.0 for motion in motions]
     chosen = int(np.argmax(movements))
-    motion, answer = motions[chosen], Classification(session=people[chosen].name, body=people[chosen].body)
-    answer.reason = _refusal(motion, movements[chosen])
+    return Performer(people[chosen], motions[chosen], _refusal(motions[chosen], movements[chosen]))
+
+
+def classify(model: Parts, clip: Recording | Sequence[Recording]) -> Classification:
+    """Of several people in one file, the one who moves most is judged."""
+    person, motion, refusal = performer(model, [clip] if isinstance(clip, Recording) else clip)
+    answer = Classification(session=person.name, body=person.body, reason=refusal)
     if answer.reason:
         return answer
     scores, answer.nearest, distance = model.judge.judge(motion)

@@ -109,6 +109,7 @@ class Settings(BaseModel):
     """Whether the method works with whatever part of a body is in view."""
 
     seed: int = Field(0, ge=0, description="The same seed gives the same model.")
+    clips_only: bool = Field(False, description="Train no live detector. The model then classifies only clips.")
 
     @classmethod
     def parse(cls, values: Mapping[str, object]) -> Self:

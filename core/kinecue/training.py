@@ -7,7 +7,7 @@ from threadpoolctl import threadpool_limits
 
 from kinecue.budget import split_footage, within_budget
 from kinecue.classification import FEWEST_FRAMES
-from kinecue.errors import TrainingError
+from kinecue.errors import SettingError, TrainingError
 from kinecue.method import BUDGET, Progress
 from kinecue.model import Model
 from kinecue.model_file import MAX_CLASS_NAME, MAX_CLASSES, MAX_PACKED_BYTES, Manifest
@@ -27,6 +27,8 @@ def train(
     chosen = recipe.settings.parse(settings or {})
     taught, per_hour = list(recordings), getattr(chosen, BUDGET, None)
     if per_hour is not None:
+        if chosen.clips_only:
+            raise SettingError(f"{BUDGET} limits live triggers, which a model for clips only lacks. Drop one of them.")
         taught, kept_back = split_footage(taught)
     data = training_set(taught, chosen.joints(), chosen.any_view)
     if len(data.classes) < recipe.fewest_classes:

@@ -15,11 +15,13 @@ if TYPE_CHECKING:
     from kinecue.evaluation.study import Result
     from kinecue.formats import ReadOptions
     from kinecue.model import Model
+    from kinecue.recording import Recording
 
 _VARIANT = "Settings to compare, as 'KEY=VALUE KEY=VALUE' or 'default'. Repeatable."
-_ON = "Of clips, recorded, stitched, idle and disturbed. By default, all but the last."
+_ON = "Of clips, recorded, stitched, idle and disturbed. By default, all but the last. Clips alone are quickest."
 _EXAMPLES = "Each subject teaches with their first N examples per class, and is tested on the rest."
 _LESSONS = "With --examples: N times, one subject teaches a few classes, and everyone else is tested too."
+_TEST = "Test on these recordings, and train on all of PATH. Repeatable."
 _EVERYDAY = "Footage in which every trigger is false, for a rate per hour. Repeatable."
 
 
@@ -37,6 +39,10 @@ def command(
     variants: Annotated[list[str] | None, typer.Option("--variant", metavar="SETTINGS", help=_VARIANT)] = None,
     on: Annotated[list[str] | None, typer.Option(metavar="A,B", help=_ON)] = None,
     subjects: Annotated[list[str] | None, typer.Option(metavar="A,B", help="Only these, or odd, or even.")] = None,
+    test: Annotated[list[Path] | None, typer.Option(metavar="PATH", help=_TEST)] = None,
+    test_subjects: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Test these subjects, and train on the others.")
+    ] = None,
     folds: Annotated[int | None, typer.Option(metavar="N", help="Cross-validate over N groups of subjects.")] = None,
     leave_one_out: Annotated[bool, typer.Option("--leave-one-out", help="Test each subject in turn.")] = False,
     examples: Annotated[int | None, typer.Option(metavar="N", help=_EXAMPLES)] = None,
@@ -72,6 +78,7 @@ def command(
     plan = Plan.parse(
         on=_listed(on),
         subjects=_listed(subjects),
+        test_subjects=_listed(test_subjects),
         folds=folds,
         leave_one_out=leave_one_out,
         examples=examples,
@@ -88,7 +95,10 @@ def command(
     settings = {text: shared | settings_from(_words(text)) for text in variants or ["default"]}
     candidates = _models(models, settings) if models else _methods(methods or [DEFAULT_METHOD], settings)
     recordings = read_recordings(*paths, options=reading)
-    if not models and not all(recording.subject for recording in recordings):
+    tested = read_recordings(*test, options=reading) if test else None
+    if tested:
+        _warn_of_shared_subjects(recordings, tested)
+    elif not models and not all(recording.subject for recording in recordings):
         warning = "Recordings without a subject count as a person each, so new people may do worse than this shows."
         print(warning, file=sys.stderr)
     names = [path.resolve().name for path in everyday or ()]
@@ -97,14 +107,26 @@ def command(
         for name, path in zip(names, everyday or (), strict=True)
     }
     with progress_bar() as progress:
-        results = evaluate(recordings, candidates, plan, progress, footage)
-    caption = f"{', '.join(path.resolve().name for path in paths[:8])}: {_describe(plan, bool(models))}"
+        results = evaluate(recordings, candidates, plan, progress, footage, tested)
+    caption = f"{_names(paths)}: {_describe(plan, bool(models), test)}"
     if jsonl:
         sys.stdout.buffer.writelines(f"{result.model_dump_json()}\n".encode() for result in results)
     else:
         _print(results, caption)
     if html:
         write_atomically(html, html_report(results, caption).encode(errors="replace"))
+
+
+def _warn_of_shared_subjects(training: list["Recording"], test: list["Recording"]) -> None:
+    """No error, since a split by camera or by day shares its subjects on purpose."""
+    shared = {recording.subject for recording in training} & {recording.subject for recording in test} - {None}
+    if shared:
+        warning = f"The two sets share {len(shared)} of their subjects, so new people may do worse than this shows."
+        print(warning, file=sys.stderr)
+
+
+def _names(paths: list[Path]) -> str:
+    return ", ".join(path.resolve().name for path in paths[:8])
 
 
 def _listed(values: list[str] | None) -> list[str] | None:
@@ -145,9 +167,13 @@ def _methods(methods: list[str], settings: dict[str, dict[str, str]]) -> dict[st
     }
 
 
-def _describe(plan: "Plan", finished: bool) -> str:
+def _describe(plan: "Plan", finished: bool, test: list[Path] | None) -> str:
     if finished:
         split = "every recording is tested"
+    elif test:
+        split = f"all of it teaches, and the test set is {_names(test)}"
+    elif plan.test_subjects:
+        split = f"the subjects {', '.join(plan.test_subjects)} are tested, and the others teach"
     elif plan.lessons:
         split = (
             f"{plan.lessons} lessons, each of {plan.lesson_size} classes, "

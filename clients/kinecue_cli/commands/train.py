@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from kinecue.recording import Recording
 
 _SPLIT = "Cut a file into takes if only its folder names its class, and it holds three or more repetitions."
+_CLIPS_ONLY = "Train no live detector, which takes most of the time. The model then classifies only clips."
 
 
 @with_reading
@@ -27,6 +28,7 @@ def command(
     method: Annotated[str, typer.Option(metavar="NAME", help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
     assignments: Assignments = None,
     apart: Annotated[bool, typer.Option("--split/--no-split", help=_SPLIT)] = True,
+    clips_only: Annotated[bool, typer.Option("--clips-only", help=_CLIPS_ONLY)] = False,
 ) -> None:
     """Learn a model from labelled recordings."""
     from kinecue import train
@@ -35,11 +37,14 @@ def command(
     if output.is_dir() or not output.parent.is_dir():
         raise TrainingError(f"The model cannot be written to {output}. Name a file in a folder that exists.")
     recordings = [each for file in find_files(*paths) for each in _examples(file, reading, apart)]
+    settings = settings_from(assignments) | ({"clips_only": "true"} if clips_only else {})
     with progress_bar() as progress:
-        model = train(recordings, method, settings_from(assignments), progress)
+        model = train(recordings, method, settings, progress)
     model.save(output)
     print_classes(model.manifest)
     say(f"Wrote the {method} model to {output}.")
+    if model.settings.clips_only:
+        say("It is for clips only: `kinecue classify` takes it, and it cannot run live.")
 
 
 def _examples(file: "Found", reading: "ReadOptions", apart: bool) -> Iterator["Recording"]:

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from kinecue.errors import EvaluationError, first_problem
-from kinecue.method import Progress
+from kinecue.method import BUDGET, Progress
 from kinecue.model import Model
 from kinecue.recipes import DEFAULT_METHOD, method_named
 from kinecue.recording import Recording
@@ -17,13 +17,15 @@ Material = Literal["clips", "recorded", "stitched", "idle", "disturbed"]
 
 
 class Plan(BaseModel):
-    """Without `folds`, `leave_one_out` or `examples`, the odd subjects teach and the even ones are tested."""
+    """Unless a split is chosen, or a test set is given, the odd subjects teach and the even ones are tested."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     on: tuple[Material, ...] = Field(("clips", "recorded", "stitched", "idle"), min_length=1)
     subjects: tuple[str, ...] = ()
     """Only these take part: their names, or just `odd` or `even`."""
+    test_subjects: tuple[str, ...] = ()
+    """These are tested, and the others teach."""
     folds: int | None = Field(None, ge=2)
     leave_one_out: bool = False
     examples: int | None = Field(None, ge=1)
@@ -45,7 +47,7 @@ class Plan(BaseModel):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.splits > 1:
-            raise ValueError("choose only one of --folds, --leave-one-out and --examples")
+            raise ValueError("choose only one of --test-subjects, --folds, --leave-one-out and --examples")
         if self.lessons and (not self.examples or self.untaught):
             raise ValueError("--lessons needs --examples, and chooses the untaught classes by itself")
         if not self.lessons and self.model_fields_set & {"lesson_size", "teachers"}:
@@ -54,7 +56,7 @@ class Plan(BaseModel):
 
     @property
     def splits(self) -> int:
-        return sum(map(bool, (self.folds, self.leave_one_out, self.examples)))
+        return sum(map(bool, (self.test_subjects, self.folds, self.leave_one_out, self.examples)))
 
     @classmethod
     def parse(cls, **values: object) -> Self:
@@ -74,6 +76,15 @@ class Candidate:
 
     def __post_init__(self) -> None:
         method_named(self.method).settings.parse(self.settings)
+
+    @property
+    def clips_only(self) -> bool:
+        return bool(method_named(self.method).settings.parse(self.settings).clips_only)
+
+    def for_clips(self) -> Self:
+        """The same judge without a live detector, and so without a budget of false triggers."""
+        settings = {key: value for key, value in self.settings.items() if key != BUDGET}
+        return type(self)(self.method, settings | {"clips_only": True})
 
     def trained(self, recordings: list[Recording], earlier: dict[str, Model], progress: Progress) -> Model:
         """Candidates that differ only in adjustable settings share one training, which is kept in `earlier`."""

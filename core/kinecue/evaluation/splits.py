@@ -1,5 +1,6 @@
 """Who teaches and who is tested."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
@@ -28,6 +29,47 @@ def classes_of(recordings: Iterable[Recording]) -> set[str]:
 
 def selected(recordings: list[Recording], plan: Plan) -> People:
     """The plan's subjects in order, with their recordings of its classes. One without a subject stands for itself."""
+    people = _by_subject(recordings)
+    order, classes = _wanted(people, plan)
+    return {subject: kept for subject in order if (kept := only(people[subject], classes))}
+
+
+def given_fold(training: list[Recording], test: list[Recording], plan: Plan) -> Fold:
+    """The user's own split. The plan's subjects and classes apply to both sets."""
+    if plan.splits:
+        raise EvaluationError(
+            "--test says what is tested, so it cannot go with --test-subjects, --folds, --leave-one-out or --examples."
+        )
+    order, classes = _wanted(_by_subject(training + test), plan)
+
+    def chosen(kind: str, recordings: list[Recording]) -> list[Recording]:
+        people = _by_subject(recordings)
+        kept = [recording for subject in order for recording in only(people.get(subject, ()), classes)]
+        if not kept:
+            raise EvaluationError(f"The {kind} set holds nothing of the chosen subjects and classes.")
+        return kept
+
+    fold = Fold(chosen("training", training), chosen("test", test))
+    _check_apart(fold)
+    return fold
+
+
+def _check_apart(fold: Fold) -> None:
+    """A folder of tests within the training folder is read with it, and would flatter every figure."""
+    teaching = {_fingerprint(recording): recording.name for recording in fold.teaching}
+    for recording in fold.tested:
+        twin = teaching.get(_fingerprint(recording))
+        if twin is not None:
+            raise EvaluationError(
+                f"The test recording {recording.name} is also in the training set, as {twin}. Take it out of one."
+            )
+
+
+def _fingerprint(recording: Recording) -> bytes:
+    return hashlib.sha256(recording.joints.tobytes()).digest()
+
+
+def _by_subject(recordings: list[Recording]) -> People:
     people: People = {}
     for recording in recordings:
         if recording.spans is None:
@@ -36,6 +78,11 @@ def selected(recordings: list[Recording], plan: Plan) -> People:
             )
         subject = recording.subject or recording.name
         people.setdefault(subject, []).append(replace(recording, subject=subject))
+    return people
+
+
+def _wanted(people: People, plan: Plan) -> tuple[list[str], set[str]]:
+    """The subjects that take part, in order, and the classes."""
     order = sorted(
         people, key=lambda name: (len(name.lstrip("0")), name.lstrip("0")) if name.isdecimal() else (1e9, name)
     )
@@ -48,8 +95,7 @@ def selected(recordings: list[Recording], plan: Plan) -> People:
     if not classes:
         raise EvaluationError("The chosen recordings hold no labelled action, so there is nothing to evaluate.")
     _check_known("class", plan.classes + plan.untaught, sorted(classes))
-    wanted = {*(plan.classes or classes), *plan.untaught}
-    return {subject: kept for subject in order if (kept := only(people[subject], wanted))}
+    return order, {*(plan.classes or classes), *plan.untaught}
 
 
 def folds_of(people: People, plan: Plan) -> list[Fold]:
@@ -66,7 +112,12 @@ def folds_of(people: People, plan: Plan) -> list[Fold]:
             f"This split needs {plan.folds or 2} subjects, and the recordings show {len(subjects)}. "
             "Add some, or test people on their own later performances with --examples 3."
         )
-    if plan.splits:
+    if plan.test_subjects:
+        _check_known("subject", plan.test_subjects, subjects)
+        groups = [set(plan.test_subjects)]
+        if groups[0] == set(subjects):
+            raise EvaluationError("--test-subjects names everyone, so nobody is left to teach. Name fewer.")
+    elif plan.splits:
         count = plan.folds or len(subjects)
         groups = [set(subjects[start::count]) for start in range(count)]
     else:

@@ -15,7 +15,7 @@ from kinecue.evaluation.answers import Outcome, Run, judged
 from kinecue.evaluation.disturbances import disturbances
 from kinecue.evaluation.figures import ClipFigures, StreamFigures, clip_figures, stream_figures
 from kinecue.evaluation.plan import Candidate, Plan
-from kinecue.evaluation.splits import Fold, classes_of, folds_of, of_subjects, selected
+from kinecue.evaluation.splits import Fold, classes_of, folds_of, given_fold, of_subjects, selected
 from kinecue.evaluation.streams import clips_of, idle, is_continuous, only, stitched
 from kinecue.method import Progress
 from kinecue.model import Model
@@ -69,23 +69,33 @@ def evaluate(
     plan: Plan | None = None,
     progress: Progress = lambda stage, done: None,
     everyday: Mapping[str, Iterable[Recording]] | None = None,
+    test: Iterable[Recording] | None = None,
 ) -> list[Result]:
     """A result for each name. Candidates are trained on each fold; finished models are tested on everyone.
 
     `everyday` holds named sets of footage in which every trigger is false. Each fold's model is tried on all of it.
+    With `test`, all of `recordings` teach and all of `test` is tested. If nothing is streamed, no detector is trained.
     """
     plan = plan or Plan()
-    people = selected(list(recordings), plan)
-    everything = [recording for own in people.values() for recording in own]
+    models = [candidate for candidate in candidates.values() if isinstance(candidate, Model)]
+    if models and (len(models) < len(candidates) or plan.splits or plan.untaught or test is not None):
+        raise EvaluationError(
+            "A finished model is not trained again, so it cannot go with --method, --test, --test-subjects, --folds, "
+            "--leave-one-out, --examples or --untaught."
+        )
+    live = _can_run_live(candidates, plan, bool(everyday))
+    if not live:
+        plan = plan.model_copy(update={"on": ("clips",)})
+    if test is None:
+        people = selected(list(recordings), plan)
+        everything = [recording for own in people.values() for recording in own]
+        folds = [Fold([], everything)] if models else folds_of(people, plan)
+    else:
+        folds = [given_fold(list(recordings), list(test), plan)]
+        everything = folds[0].teaching + folds[0].tested
     taught = classes_of(everything) - set(plan.untaught)
-    if models := [candidate for candidate in candidates.values() if isinstance(candidate, Model)]:
-        if len(models) < len(candidates) or plan.splits or plan.untaught:
-            raise EvaluationError(
-                "A finished model is not trained again, so it cannot go with --method, --folds, --leave-one-out, "
-                "--examples or --untaught."
-            )
+    if models:
         taught &= {label for model in models for label in model.classes}
-    folds = [Fold([], everything)] if models else folds_of(people, plan)
     rng, tallies = np.random.default_rng(plan.seed), {name: _Tally() for name in candidates}
     latest: dict[str, Model] = {}
     background = {EVERYDAY + name: of_subjects(footage, plan) for name, footage in (everyday or {}).items()}
@@ -93,12 +103,16 @@ def evaluate(
         taught = classes_of(fold.teaching) if plan.lessons else taught
         material, trained = _material(fold, taught, plan, rng), dict[str, Model]()
         material.streams.update(background)
+        if not live:  # Classes that a finished model lacks would be streamed, whatever the plan.
+            material.streams.clear()
+        streamed = set(plan.on) != {"clips"} or any(material.streams.values())
         for name, model in candidates.items():
             title, tally = name + (f", fold {number} of {len(folds)}" if len(folds) > 1 else ""), tallies[name]
             report = partial(_report, progress, title)
             if isinstance(model, Candidate):
                 started, before = perf_counter(), len(trained)
-                model = model.trained(only(fold.teaching, taught), trained, report)
+                candidate = model if streamed else model.for_clips()
+                model = candidate.trained(only(fold.teaching, taught), trained, report)
                 if len(trained) > before:
                     tally.train_s = max(tally.train_s or 0, perf_counter() - started)
             _test(model, material, plan, tally, report)
@@ -106,6 +120,22 @@ def evaluate(
     if not any(tally.clips or tally.streams for tally in tallies.values()):
         raise EvaluationError(f"The tested recordings hold nothing for --on {','.join(plan.on)}. Try clips,stitched.")
     return [_result(name, latest[name], tally) for name, tally in tallies.items()]
+
+
+def _can_run_live(candidates: Mapping[str, Candidate] | Mapping[str, Model], plan: Plan, everyday: bool) -> bool:
+    """Whether all of them can. If one cannot, a test of streams that was asked for by name is refused."""
+    asked_on = set(plan.on) if "on" in plan.model_fields_set else set()
+    for name, candidate in candidates.items():
+        clips_only = candidate.settings.clips_only if isinstance(candidate, Model) else candidate.clips_only
+        if not clips_only:
+            continue
+        if asked_on - {"clips"} or everyday or plan.untaught or plan.lessons:
+            raise EvaluationError(
+                f"{name} is for clips only, so it cannot run live. Test it with --on clips, and without --everyday, "
+                "--untaught or --lessons."
+            )
+        return False
+    return True
 
 
 def _report(progress: Progress, title: str, stage: str, done: float) -> None:
