@@ -23,9 +23,17 @@ from kinecue.recognizer import MAX_BODIES, Recognizer
 from kinecue.recording import Recording
 from kinecue.tracking import Tracker
 
+STARTER = "starter"
+"""The name of the built-in model."""
+STARTER_FILE = Path(__file__).parent / "starter" / "starter.kinecue"
+FLAT = "flat."
+"""Begins the names of a second set of sections, which a model with depth may have for layouts without."""
+
 
 class Model:
     """Never changes, so any number of recognisers and threads can share one."""
+
+    _flat: "Model | None" = None
 
     def __init__(self, manifest: Manifest, sections: Mapping[str, Section]) -> None:
         method = method_named(manifest.method)
@@ -39,6 +47,9 @@ class Model:
         self.settings.check_classes(self.classes)
         self._sections = Sections(sections)
         self.detector, self.judge = method.build(self._sections, self.settings, self.classes)
+        flat = {name.removeprefix(FLAT): section for name, section in sections.items() if name.startswith(FLAT)}
+        if flat and manifest.depth:
+            self._flat = Model(manifest.model_copy(update={"depth": False}), flat)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -53,7 +64,8 @@ class Model:
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        with Path(path).open("rb") as file:
+        """`starter` names the built-in model, unless a file has that name."""
+        with file_of(path).open("rb") as file:
             try:
                 return cls.from_bytes(file.read(model_file.MAX_PACKED_BYTES + 1))
             except ModelError as error:
@@ -116,13 +128,27 @@ class Model:
     def with_budget(self, budget: Budget) -> Self:
         return type(self)(self.manifest.model_copy(update={"budget": budget}), self._sections)
 
+    def for_layout(self, layout: str | Layout) -> "Model":
+        """The model that serves this layout: itself, or its flat part if the layout has no depth and it has one."""
+        if self._flat is None or as_layout(layout).depth:
+            return self
+        self._flat.digest = self.digest  # To a server and its clients, the two are one model.
+        return self._flat
+
     def tracker(self, layout: str | Layout) -> Tracker:
         """Raises LayoutError if this layout cannot serve the model."""
-        return Tracker(as_layout(layout), self.settings.joints(), self.manifest.depth, self.settings.any_view)
+        depth = self.for_layout(layout).manifest.depth
+        return Tracker(as_layout(layout), self.settings.joints(), depth, self.settings.any_view)
 
     def recognizer(self, layout: str | Layout, session: str = "", max_bodies: int = MAX_BODIES) -> Recognizer:
-        return Recognizer(self, layout, session, max_bodies)
+        return Recognizer(self.for_layout(layout), layout, session, max_bodies)
 
     def classify(self, clip: Recording) -> Classification:
         """Take the whole recording as one finished action."""
-        return classify(self, clip)
+        return classify(self.for_layout(clip.layout), clip)
+
+
+def file_of(model: str | PathLike[str]) -> Path:
+    """The file that a user means by MODEL. A folder named `starter`, as of its takes, does not hide the built-in."""
+    path = Path(model)
+    return STARTER_FILE if path == Path(STARTER) and not path.is_file() else path

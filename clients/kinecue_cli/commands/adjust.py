@@ -27,12 +27,15 @@ def command(
     """Change a model file's sensitivity or cooldown, without training again."""
     from kinecue import Model, read_recordings, within_budget
     from kinecue.method import BUDGET
+    from kinecue.model import file_of
 
     changes = settings_from(assignments)
     if footage and BUDGET not in changes:
         raise SettingError(f"Say how many false triggers the footage may give, such as --set {BUDGET}=1.")
     if not changes:
         raise SettingError("Name what to change, such as --set sensitivity=strict or --set sensitivity.wave=eager.")
+    if output is None and file_of(model_path) != model_path:
+        raise SettingError("The built-in model cannot change. Write an adjusted copy with -o MODEL.")
     wanted = changes.pop(BUDGET) if footage else None
     model = Model.load(model_path).adjusted(changes)
     if footage:

@@ -47,7 +47,9 @@ def upload(
     server: Server = None,
 ) -> None:
     """Upload a model file. It replaces any model of that name."""
-    model = _client(server).upload_model(name or path.stem, path)
+    from kinecue.model import file_of
+
+    model = _client(server).upload_model(name or path.stem, file_of(path))
     say(f"Uploaded {model.name}, which knows {', '.join(model.classes)}.")
 
 

@@ -25,7 +25,7 @@ def command(
     for people in read_files(*paths, options=reading):
         for doubt in doubts(people[0].layout, people[0].joints, people[0].t):
             print(f"Warning: {people[0].name!r}: {doubt.message}", file=sys.stderr)
-        messages = recognize(model, people)
+        messages = recognize(model.for_layout(people[0].layout), people)
         if jsonl:
             sys.stdout.buffer.writelines(f"{message.to_json()}\n".encode() for message in messages)
             continue

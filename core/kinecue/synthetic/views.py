@@ -30,3 +30,16 @@ def at_a_desk(recording: Recording) -> Recording:
     joints = hands_from_below(recording).joints
     joints[:, _BELOW_THE_CHEST] = np.nan
     return replace(recording, joints=joints)
+
+
+def pinned(recording: Recording) -> Recording:
+    """With the hips always at one place, as in MediaPipe's world landmarks."""
+    hips = recording.joints[:, [HIPS]]
+    return replace(recording, joints=recording.joints - hips + hips[0])
+
+
+def in_a_picture(recording: Recording, stretch: float = 1.0) -> Recording:
+    """In perspective and without depth, as from a 2D tracker whose x is `stretch` times too large."""
+    depths = recording.joints[..., 2:]
+    joints = recording.joints * [stretch, 1, 1] * np.median(depths) / depths
+    return replace(recording, joints=joints, layout=recording.layout.model_copy(update={"depth": False}))
