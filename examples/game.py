@@ -10,6 +10,14 @@ from kinecue_client import Client
 TICK_S = 1 / 60
 DAMAGE = {"kick": 2, "clap": 1, "wave": 1}
 
+
+def side_of(event):
+    """As the players see it. They face the sensor, so their right is on the left of its picture."""
+    if event.place:
+        return "right" if event.place[0] < 0.5 else "left"
+    return "right" if event.position and event.position[0] > 0 else "left"
+
+
 dragon = 3
 # A move that comes half a second late would feel like a fault, so it is skipped.
 with Client().subscribe(max_age=0.5) as events:
@@ -18,8 +26,6 @@ with Client().subscribe(max_age=0.5) as events:
         for event in events.poll():
             if event.to in DAMAGE:
                 dragon = max(dragon - DAMAGE[event.to], 0)
-                # x runs to the sensor's left, which is the players' right.
-                side = "right" if event.position and event.position[0] > 0 else "left"
-                print(f"The {side} player's {event.to} hits. Lives left: {dragon}", flush=True)
+                print(f"The {side_of(event)} player's {event.to} hits. Lives left: {dragon}", flush=True)
         time.sleep(TICK_S)  # A real game draws its frame here.
 print("The dragon is beaten.")

@@ -82,3 +82,27 @@ def test_a_missing_device_gets_a_sentence(sdk):
     sdk.k4a_device_open.side_effect = lambda index, handle: FAILED
     with pytest.raises(SensorError, match="USB 3"):
         next(find_sensor("azure-kinect").frames())
+
+
+def test_a_failed_result_releases_no_frame_twice(sdk):
+    sdk.script = [(1_000_000, [1]), (2_000_000, [1]), (3_000_000, [1])]
+    succeed, outcomes = sdk.k4abt_tracker_pop_result.side_effect, [True, False, True]
+    sdk.k4abt_tracker_pop_result.side_effect = lambda *arguments: succeed(*arguments) if outcomes.pop(0) else FAILED
+    frames = find_sensor("azure-kinect").frames()
+    assert [next(frames).t, next(frames).t] == [1, 3]
+    frames.close()
+    assert sdk.k4abt_frame_release.call_count == 2
+
+
+def test_hands_that_are_out_of_range_are_put_in_line_with_the_forearms(sdk):
+    sdk.script, measure = [(1_000_000, [1])], sdk.k4abt_frame_get_body_skeleton.side_effect
+
+    def far_away(frame, index, skeleton):
+        measure(frame, index, skeleton)
+        for joint in 8, 9, 10, 15, 16, 17:
+            skeleton.joints[joint].confidence_level = 0
+        return SUCCEEDED
+
+    sdk.k4abt_frame_get_body_skeleton.side_effect = far_away
+    joints = next(find_sensor("azure-kinect").frames()).bodies["1"]
+    np.testing.assert_allclose(joints[[8, 15]], 1.3 * JOINTS[[7, 14]] - 0.3 * JOINTS[[6, 13]])

@@ -8,8 +8,8 @@ import typer
 
 from kinecue_cli.options import Jsonl, with_reading
 from kinecue_cli.output import say
-from kinecue_cli.remote import Server, paced, print_message
-from kinecue_cli.sources import People, PoseModel, Source, sensor_of
+from kinecue_cli.remote import Server, print_message
+from kinecue_cli.sources import People, PoseModel, Source, in_time, sensor_of
 
 if TYPE_CHECKING:
     from kinecue.formats import ReadOptions
@@ -44,8 +44,8 @@ def command(
         ):
             if not jsonl:
                 say(f"Capturing {source} as the session {session}. Ctrl-C stops.")
-            for t, bodies in stream if sensor.live else paced(stream):
-                producer.send(bodies, t)
+            for frame in in_time(sensor, stream):
+                producer.send(frame.bodies, frame.t, frame.places)
                 if not sensor.live:
                     producer.drain()
                 for transition in producer.poll():

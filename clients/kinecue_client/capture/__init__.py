@@ -6,14 +6,13 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+from kinecue.downloads import POSE_MODEL
 from kinecue.layouts import Layout, as_layout
+from kinecue.vision import VIDEO_SUFFIXES
 from kinecue_client.capture.sensor import Frame, Sensor, SensorError
 
 __all__ = ["Frame", "Sensor", "SensorError", "find_sensor"]
 
-_POSE_MODEL = Path("pose_landmarker_full.task")
-_PEOPLE = 4
-_VIDEO_SUFFIXES = (".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv")
 _NAME = re.compile(r"kinect-v2|(?P<kind>azure-kinect|webcam)(?::(?P<device>[0-9]{1,3}))?")
 
 
@@ -22,10 +21,11 @@ def find_sensor(
 ) -> Sensor:
     """`kinect-v2`, `azure-kinect[:N]`, `webcam[:N]` or a video file's path.
 
-    The other arguments are for MediaPipe, whose layout may also be `mediapipe_image`, and `+mirrored`.
+    The other arguments are for MediaPipe, whose layout may also be `mediapipe_image`, and `+mirrored`. It looks for
+    one person unless told otherwise, and its model is fetched unless one is given or lies in the current folder.
     """
     name = _NAME.fullmatch(source.lower().replace("_", "-"))
-    if not name and not (Path(source).suffix.lower() in _VIDEO_SUFFIXES and Path(source).is_file()):
+    if not name and not (Path(source).suffix.lower() in VIDEO_SUFFIXES and Path(source).is_file()):
         raise SensorError(
             f"{source} is no sensor or file. Give kinect-v2, azure-kinect, webcam, a video or a recording."
         )
@@ -41,9 +41,11 @@ def find_sensor(
     with _extra("webcam"):
         from kinecue_client.capture import webcam
     chosen = _layout(layout, "mediapipe", "mediapipe_image")
+    if pose_model is None and Path(POSE_MODEL).is_file():
+        pose_model = Path(POSE_MODEL)
     return Sensor(
         chosen,
-        partial(webcam.frames, device if name else Path(source), chosen, pose_model or _POSE_MODEL, people or _PEOPLE),
+        partial(webcam.frames, device if name else Path(source), chosen, pose_model, people or 1),
         live=bool(name),
     )
 

@@ -5,11 +5,12 @@ import time
 from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from kinecue.arrays import Floats
 from kinecue.errors import KinecueError
 from kinecue.layouts import Layout
+from kinecue.messages import Place
 
 PATIENCE_MS = 5000
 """A sensor that gives no frame for this long is lost. A Kinect v2 takes up to 3 s to start."""
@@ -22,11 +23,23 @@ class SensorError(KinecueError):
     """A sensor or its software is missing, or has stopped."""
 
 
-class Frame(NamedTuple):
+class _Pair(NamedTuple):
     t: float
     """The capture time in seconds, on the sensor's clock."""
     bodies: dict[str, Floats]
     """Joints × 3 by id, in the sensor's layout, with NaN where unseen. Empty if nobody is in view."""
+
+
+class Frame(_Pair):
+    """Unpacks as `t, bodies`, which every sensor has."""
+
+    places: dict[str, Place] | None = None
+    """By id, where the hips are in a camera's picture."""
+
+    def __new__(cls, t: float, bodies: dict[str, Floats], places: dict[str, Place] | None = None) -> Self:
+        frame = super().__new__(cls, t, bodies)
+        frame.places = places
+        return frame
 
 
 Frames = Generator[Frame, None, None]

@@ -1,0 +1,95 @@
+"""Ids for a tracker that gives none, and lists its people in any order.
+
+People who cross share a place, and one hides the other for a while. So a person is also known by where they were
+heading, by their size, and by the colour of their clothes.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations, count
+from typing import NamedTuple
+
+import numpy as np
+
+from kinecue.arrays import Floats
+
+_REMEMBERED_S = 2.0  # Long enough to walk behind someone.
+_COASTING_S = 1.0  # A hidden person is taken to walk on for this long, and then to stand.
+_VELOCITY_S = 0.25  # Averages the tracker's jitter away, and still follows a turn.
+_LOOKS_S = 1.5  # Slow, so that the frames in which two people overlap do not mix their colours.
+_REACH, _REACH_PER_S = 1.5, 2.0  # Trunk lengths from the expected place, beyond which it is someone else.
+# What counts as much as being one trunk length away: a size that differs by this share, and a colour this far off.
+_SIZE_UNIT, _COLOUR_UNIT = 0.5, 0.15
+_DOUBT_S = 0.3  # Being hidden for this long counts the same, so that the one in front keeps their own id.
+
+
+class Look(NamedTuple):
+    """One person in one picture. Lengths are in heights of the picture."""
+
+    centre: Floats
+    trunk: float
+    colour: Floats
+    """Red, green and blue, from 0 to 1."""
+
+
+@dataclass
+class _Known:
+    seen: float
+    centre: Floats
+    velocity: Floats
+    trunk: float
+    colour: Floats
+
+    def cost(self, t: float, look: Look) -> float:
+        hidden = t - self.seen
+        expected = self.centre + self.velocity * min(hidden, _COASTING_S)
+        distance = math.dist(look.centre, expected) / max(self.trunk, look.trunk)
+        if distance > _REACH + _REACH_PER_S * hidden:
+            return math.inf
+        size = abs(math.log(look.trunk / self.trunk)) / _SIZE_UNIT
+        colour = math.dist(look.colour, self.colour) / _COLOUR_UNIT
+        return distance + size + colour + min(hidden / _DOUBT_S, 1.0)
+
+    def update(self, t: float, look: Look) -> None:
+        dt = t - self.seen
+        self.velocity = self.velocity + (look.centre - self.centre - self.velocity * dt) / (dt + _VELOCITY_S)
+        share = min(dt, 0.2) / _LOOKS_S
+        self.trunk += share * (look.trunk - self.trunk)
+        self.colour = self.colour + share * (look.colour - self.colour)
+        self.seen, self.centre = t, look.centre
+
+
+class Identities:
+    def __init__(self) -> None:
+        self._numbers = count(1)
+        self._known: dict[str, _Known] = {}
+
+    def assign(self, t: float, looks: list[Look]) -> list[str]:
+        """An id for each person in the picture at `t`."""
+        self._known = {body: known for body, known in self._known.items() if 0 <= t - known.seen <= _REMEMBERED_S}
+        ids = _matched(
+            {
+                (index, body): known.cost(t, look)
+                for index, look in enumerate(looks)
+                for body, known in self._known.items()
+            }
+        )
+        for index, look in enumerate(looks):
+            if index in ids:
+                self._known[ids[index]].update(t, look)
+            else:
+                ids[index] = str(next(self._numbers))
+                self._known[ids[index]] = _Known(t, look.centre, np.zeros(2), look.trunk, look.colour)
+        return [ids[index] for index in range(len(looks))]
+
+
+def _matched(costs: dict[tuple[int, str], float]) -> dict[int, str]:
+    """The cheapest pairs first. Then any two exchange their ids if that lowers the sum, which for two is optimal."""
+    ids: dict[int, str] = {}
+    for index, body in sorted(costs, key=costs.__getitem__):
+        if costs[index, body] < math.inf and index not in ids and body not in ids.values():
+            ids[index] = body
+    for one, other in combinations(ids, 2):
+        if costs[one, ids[other]] + costs[other, ids[one]] < costs[one, ids[one]] + costs[other, ids[other]]:
+            ids[one], ids[other] = ids[other], ids[one]
+    return ids
