@@ -49,14 +49,45 @@ def coco17(p):
 
 
 def openpose25(p):
+    return _photographed(_body25(p))
+
+
+def _body25(p):
     marks = np.concatenate([_landmarks(p), np.stack([p[4] + p[8], p[12] + p[16]], axis=1) / 2], axis=1)
     order = [0, 33, 12, 14, 16, 11, 13, 15, 34, 24, 26, 28, 23, 25, 27, 5, 2, 8, 7, 31, 31, 29, 32, 32, 30]
-    return _photographed(marks[:, order])
+    return marks[:, order]
+
+
+def nite2(p):
+    return openni(p)[:, [0, 1, 3, 6, 4, 7, 5, 8, 2, 9, 12, 10, 13, 11, 14]] * 1000
+
+
+def mediapipe_room(p):
+    return _landmarks(p)
+
+
+def coco17_image(p):
+    return coco17(p) / (640, 480, 1)
+
+
+def openpose18(p):
+    return openpose25(p)[:, [*range(8), *range(9, 19)]]
+
+
+def mocap(p):
+    return np.stack([p[joint] for joint in (0, 2, 3, 4, 5, 6, 8, 9, 10, 12, 13, 14, 16, 17, 18)], axis=1)
+
+
+def opencap(p):
+    return _body25(p)[:, 1:15]
 
 
 CONVENTIONS = {
     convention.__name__: convention
-    for convention in (kinect_v2, azure_kinect, openni, mediapipe, mediapipe_image, coco17, openpose25)
+    for convention in (
+        *(kinect_v2, azure_kinect, openni, nite2, mediapipe, mediapipe_room, mocap, opencap),
+        *(mediapipe_image, coco17, coco17_image, openpose18, openpose25),
+    )
 }
 
 

@@ -7,6 +7,7 @@ from benchmarks.conventions import converted
 from tests.support import CLASSES
 
 from kinecue.formats import read_recordings, write_recordings
+from kinecue.layouts import builtin_layouts
 from kinecue.summary import summarize
 from kinecue.synthetic import Person
 
@@ -63,7 +64,7 @@ def test_a_name_that_the_terminal_cannot_show_is_escaped(run, tmp_path):
 def test_inspect_lists_a_models_classes_and_the_layouts_that_serve_it(run, model_path):
     facts = json.loads(run("inspect", model_path(), "--jsonl").stdout)
     assert facts["classes"] == CLASSES
-    assert facts["layouts"] == ["azure_kinect", "kinect_v1", "kinect_v2", "mediapipe", "openni"]
+    assert facts["layouts"] == [name for name, layout in builtin_layouts().items() if layout.depth]
 
 
 def test_a_summary_doubts_a_body_that_is_upside_down():

@@ -5,7 +5,7 @@ import re
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
@@ -18,6 +18,9 @@ MAX_JOINTS = 256
 
 _MAX_FILE_BYTES = 2**20
 _IMAGE_SIZE = re.compile(r"([1-9]\d{0,4})[x:]([1-9]\d{0,4})")
+_UNIT = re.compile(r"(\d{1,3}(?:\.\d{1,9})?)?(m|cm|mm|in)")
+_METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
+_AXES = re.compile(r"(-?)([xyz])(-?)([xyz])(-?)([xyz])")
 _FOLDER = Path(__file__).parent
 _Name = Annotated[str, StringConstraints(min_length=1, max_length=64)]
 _Factor = Annotated[float, Field(ge=-1e3, le=1e3)]
@@ -31,8 +34,10 @@ class Layout(BaseModel):
     """In the tracker's order. One that is named like a joint of `kinecue.skeleton` stands for it, unless derived."""
     derived: dict[_Name, dict[_Name, _Factor]] = {}
     """Skeleton joints as weighted sums of the tracker's. The weights add up to 1."""
+    axes: Literal["xyz", "xzy", "yxz", "yzx", "zxy", "zyx"] = "xyz"
+    """Which of a joint's three numbers give the skeleton's x, y and z. "xzy" is for a tracker whose z is vertical."""
     scale: tuple[_Factor, _Factor, _Factor] = (1.0, 1.0, 1.0)
-    """What turns each of the tracker's axes into the skeleton's."""
+    """What turns those three into the skeleton's x, y and z."""
     depth: bool = True
     """Whether the third coordinate is depth."""
     travel: bool = True
@@ -52,12 +57,24 @@ class Layout(BaseModel):
             raise ValueError("scale must not hold a zero")
         if self.third_is_quality and self.depth:
             raise ValueError("third_is_quality needs depth = false")
+        if not self.depth and self.axes[2] != "z":
+            raise ValueError("axes must end in z where depth = false")
         for joint, weights in self.derived.items():
             if joint not in JOINTS or not weights.keys() <= set(self.joints) or abs(sum(weights.values()) - 1) > 1e-3:
                 raise ValueError(
                     f"derived.{joint} must be a skeleton joint, made of listed joints whose weights add up to 1"
                 )
         return self
+
+    @property
+    def order(self) -> list[int]:
+        """`axes` as indices."""
+        return ["xyz".index(axis) for axis in self.axes]
+
+    @property
+    def family(self) -> str:
+        """The name without what was added to it, such as `+mirrored`."""
+        return self.name.partition("+")[0]
 
     def matrix(self) -> Floats:
         """Skeleton joints × tracker joints. The row of a joint that this layout lacks is zero."""
@@ -93,7 +110,7 @@ class Layout(BaseModel):
     def skeleton(self, joints: Floats) -> Floats:
         """… × 20 × 3 on the skeleton's axes, from … × joints × 3. What is unseen or lacking stays NaN."""
         matrix = self.matrix()
-        poses: Floats = matrix @ np.nan_to_num(joints) * self.scale * (1, 1, self.depth)
+        poses: Floats = matrix @ np.nan_to_num(joints[..., self.order]) * self.scale * (1, 1, self.depth)
         poses[(np.isnan(joints[..., 0]) @ (matrix.T != 0)) | ~matrix.any(axis=1)] = np.nan
         return poses
 
@@ -114,6 +131,7 @@ def as_layout(layout: str | Layout) -> Layout:
     """A built-in layout by its name, or the layout given. Never opens a file, so the name may come from a client.
 
     The name may go on with `+mirrored` and with the image's size, as in `mediapipe_image+1280x720+mirrored`.
+    A 3D layout takes another unit and other axes, as in `mocap+cm+xz-y`.
     """
     if isinstance(layout, Layout):
         return layout
@@ -122,7 +140,7 @@ def as_layout(layout: str | Layout) -> Layout:
         raise LayoutError(f"There is no layout {layout[:64]!r}. Choose one of {', '.join(builtin_layouts())}.")
     found = builtin_layouts()[name]
     for change in changes:
-        found = _changed(found, change)
+        found = changed(found, change)
     return found
 
 
@@ -160,9 +178,10 @@ def _from_fields(fields: dict[str, Any]) -> Layout:
     return Layout(**(dict(as_layout(str(fields.pop("like")))) if "like" in fields else {}) | fields)
 
 
-def _changed(layout: Layout, change: str) -> Layout:
+def changed(layout: Layout, change: str) -> Layout:
+    """The layout whose name goes on with `+` and this change."""
     x, y, z = layout.scale
-    update: dict[str, object] = {"name": f"{layout.name}+{change}"}
+    update: dict[str, object] = {"name": f"{layout.name}+{change}"[:64]}
     if change == "mirrored":
         # What the tracker takes for a left hand is the right one, and x runs the other way.
         return layout.model_copy(update=update | {"joints": _other_side(layout.joints), "scale": (-x, y, z)})
@@ -172,7 +191,16 @@ def _changed(layout: Layout, change: str) -> Layout:
         and 0.1 <= (aspect := int(size[1]) / int(size[2])) <= 10
     ):
         return layout.model_copy(update=update | {"scale": (math.copysign(y * aspect, x), y, z)})
+    if layout.depth and (unit := _UNIT.fullmatch(change)) and (metres := float(unit[1] or 1) * _METRES[unit[2]]):
+        return layout.model_copy(update=update | {"scale": tuple(math.copysign(metres, old) for old in (x, y, z))})
+    if layout.depth and (axes := _AXES.fullmatch(change)) and len(set(axes.group(2, 4, 6))) == 3:
+        signs = [-1 if minus else 1 for minus in axes.group(1, 3, 5)]
+        signs[0] *= (-1) ** layout.name.count("+mirrored")
+        scale = tuple(map(math.copysign, layout.scale, signs))
+        return layout.model_copy(update=update | {"axes": "".join(axes.group(2, 4, 6)), "scale": scale})
     sized = " or the image's size, such as +1280x720" if layout.shares else ""
+    if layout.depth:
+        sized = ", a unit such as +cm, or axes such as +xz-y"
     raise LayoutError(f"The layout {layout.name} cannot take +{change}, only +mirrored{sized}.")
 
 
