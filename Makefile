@@ -6,18 +6,23 @@ RESOLUTION ?= highest
 
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python
+# One file to a worker, and one thread to each, since the workers already fill the cores.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile --durations 10
 
-.PHONY: demo test pytest lint benchmarks clean
+.PHONY: demo test test-slow pytest lint benchmarks clean
 
 demo: $(VENV)/installed
 	$(BIN)/kinecue demo
 
 test: lint pytest
 
-# One file to a worker, and one thread to each, since the workers already fill the cores.
 pytest: $(VENV)/installed-for-tests
 	@sh .ci/system-packages
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile --durations 10
+	$(PYTEST) -m "not slow"
+
+test-slow: $(VENV)/installed-for-tests
+	@sh .ci/system-packages
+	$(PYTEST) -m slow
 
 lint: $(VENV)/installed-for-tests
 	$(BIN)/ruff check

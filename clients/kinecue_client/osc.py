@@ -17,6 +17,8 @@ class OscSender:
     """Every start that it sends is followed by exactly one end."""
 
     def __init__(self, target: str) -> None:
+        """`target` is HOST:PORT. With `/numbers` after it, names go into the addresses, and no message holds a string."""
+        self._numbers = target.strip().endswith("/numbers")
         host, port = _host_and_port(target)
         try:
             # `localhost` often names ::1 first, where few OSC programs listen.
@@ -43,17 +45,17 @@ class OscSender:
                 done.ended - done.began,
                 transition.t - done.ended,
             )
+            self._send_number(session, body, "similarity", done.similarity)
         self._end(session, body, transition.reason or "finished")
         if label is not None:
             self._actions[session, body] = label
             if transition.place:
                 self._send("place", session, body, *transition.place)
             self._send("start", session, body, label, transition.confidence, *(transition.position or (0.0, 0.0, 0.0)))
-            self._send(f"{_body(session, body)}/action/{_step(label)}", 1)
-            for axis, value in zip("xyz", transition.position or (), strict=False):
-                self._send(f"{_body(session, body)}/position/{axis}", value)
-            for axis, value in zip("xy", transition.place or (), strict=False):
-                self._send(f"{_body(session, body)}/place/{axis}", value)
+            for name, values in (("position", transition.position), ("place", transition.place)):
+                for axis, value in zip("xyz", values or (), strict=False):
+                    self._send_number(session, body, f"{name}/{axis}", value)
+            self._send_number(session, body, f"action/{_step(label)}", 1)
             self._count(label)
 
     def send_measures(self, measures: Measures) -> None:
@@ -64,7 +66,7 @@ class OscSender:
         for name, value in (values | measures.angles).items():
             if value is not None:
                 self._send(f"measure/{name}", measures.session, measures.body, float(value))
-                self._send(f"{_body(measures.session, measures.body)}/{name}", float(value))
+                self._send_number(measures.session, measures.body, name, float(value))
 
     def send_gap(self) -> None:
         self._send("gap")
@@ -85,13 +87,19 @@ class OscSender:
     def _end(self, session: str, body: str, reason: str) -> None:
         if (label := self._actions.pop((session, body), None)) is not None:
             self._send("end", session, body, label, reason)
-            self._send(f"{_body(session, body)}/action/{_step(label)}", 0)
+            self._send_number(session, body, f"action/{_step(label)}", 0)
             self._count(label)
 
     def _count(self, label: str) -> None:
         self._send(f"action/{_step(label)}", list(self._actions.values()).count(label))
 
+    def _send_number(self, session: str, body: str, name: str, value: float) -> None:
+        if self._numbers:
+            self._send(f"body/{_step(session)}/{_step(body)}/{name}", value)
+
     def _send(self, address: str, *values: str | float) -> None:
+        if self._numbers and any(isinstance(value, str) for value in values):
+            return
         # OSC ends a string at its first zero byte, and would read the rest as the next value.
         safe = [value.replace("\0", "\ufffd") if isinstance(value, str) else value for value in values]
         try:
@@ -106,11 +114,6 @@ class OscSender:
 def _step(name: str) -> str:
     """As one step of an address. That is ASCII, and a space, a slash and the like mean something in it."""
     return quote(re.sub(r"[^\w.\x80-\U0010ffff-]", "_", name, flags=re.ASCII), errors="replace")
-
-
-def _body(session: str, body: str) -> str:
-    """Below this, every message is one number, for listeners that take no strings."""
-    return f"body/{_step(session)}/{_step(body)}"
 
 
 def _host_and_port(target: str) -> tuple[str, int]:

@@ -216,6 +216,8 @@ class SessionStatus(BaseModel):
     idle: float
     """Seconds since the last frame came."""
     bodies: list[BodyStatus]
+    refused: str | None = None
+    """Why the session's last frame was refused. Null once one is accepted."""
 
 
 class Status(BaseModel):

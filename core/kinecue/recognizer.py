@@ -67,6 +67,7 @@ class _Body:
 
 class Recognizer:
     def __init__(self, model: Parts, layout: str | Layout, session: str = "", max_bodies: int = MAX_BODIES) -> None:
+        model.detector.start()  # A model for clips only refuses here, and not at the first body.
         self.model = model
         self.chain = Chain(session)
         self._tracker = model.tracker(layout)
@@ -202,10 +203,12 @@ class Recognizer:
                 return
             track = np.frombuffer(snapshot.states, body.track.dtype, body.track.size, index * size)
             state = np.frombuffer(snapshot.states, body.state.dtype, count, index * size + body.track.nbytes)
-            if not current and not (np.abs(state) < MAX_COORDINATE**2).all():  # That form had no checksum.
-                continue
+            if not current:  # That form had no checksum. An infinity may stand only where a fresh state has one.
+                state = self.model.detector.upgraded(state)
+                if not ((np.abs(state) < MAX_COORDINATE**2) | (np.isinf(body.state) & (state == body.state))).all():
+                    continue
             body.track.reshape(-1)[:] = track
-            body.state[:] = state if current else self.model.detector.upgraded(state)
+            body.state[:] = state
 
     def _checked(self, points: ArrayLike) -> Floats:
         try:

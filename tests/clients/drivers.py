@@ -1,6 +1,7 @@
 """The same jobs for each client, from JSON to JSON, so that one test holds them all to one promise."""
 
 import asyncio
+import atexit
 import json
 import queue
 import subprocess
@@ -8,7 +9,7 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -149,3 +150,22 @@ def in_chromium(job, port, **given):
                     process.kill()
             browser.wait()
             site.shutdown()
+
+
+@cache
+def csharp_program():
+    """The command that runs Drivers.cs, which is compiled once."""
+    folder = tempfile.TemporaryDirectory()
+    atexit.register(folder.cleanup)
+    sources = [*(ROOT / "clients/csharp/Runtime/Client").glob("*.cs"), Path(__file__).with_name("Drivers.cs")]
+    options = ["-warnaserror", "-r:System.Runtime.Serialization", f"-out:{folder.name}/drivers.exe"]
+    subprocess.run([program("mcs"), *options, *sources], check=True)
+    return [program("mono"), f"{folder.name}/drivers.exe"]
+
+
+def in_csharp(job, url, max_age=1e9):
+    done = subprocess.run(
+        [*csharp_program(), job, url, str(max_age)], capture_output=True, timeout=PATIENCE_S, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)

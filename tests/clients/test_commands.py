@@ -71,6 +71,18 @@ def test_each_osc_start_gets_one_end_and_names_stay_text(listener):
     assert osc(listener, 8) == [("start", *who), ("action/a_b___", 1), ("end", *who), ("action/a_b___", 0)] * 2
 
 
+def test_osc_addresses_are_ascii_and_can_carry_everything_without_strings(listener):
+    fields = {"session": "höhle 1", "body": "7", "seq": 0, "t": 0, "confidence": 1, "position": None}
+    with closing(OscSender(f"127.0.0.1:{listener.getsockname()[1]}/numbers")) as sender:
+        sender.send(Transition(from_=None, to="挥", place=(0.25, 0.5), **fields))
+    messages = [OscMessage(listener.recv(2**16)) for _ in range(6)]
+    body, action = "/kinecue/body/h%C3%B6hle_1/7", "action/%E6%8C%A5"
+    assert [(message.address, *message.params) for message in messages] == [
+        *((f"{body}/place/x", 0.25), (f"{body}/place/y", 0.5)),
+        *((f"{start}/{action}", value) for value in (1, 0) for start in (body, "/kinecue")),
+    ]
+
+
 def test_watch_gives_measures_as_osc_and_as_lines(env, server, listener):
     options = ["steering", "--measures", "--jsonl", "--max-age=600", f"--osc=localhost:{listener.getsockname()[1]}"]
     command = [sys.executable, "-m", "kinecue_cli", "watch", *options]

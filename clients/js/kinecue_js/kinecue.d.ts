@@ -85,6 +85,8 @@ export interface SessionStatus {
   connected: boolean;
   idle: number;
   bodies: BodyStatus[];
+  /** Why the last frame was refused. Null once one is accepted. */
+  refused: string | null;
 }
 
 export interface Status {

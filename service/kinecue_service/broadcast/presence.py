@@ -33,6 +33,7 @@ class Report(NamedTuple):
     connected: bool
     arrived: float
     bodies: list[BodyReport]
+    refused: str | None
 
 
 _REPORTS = TypeAdapter(list[Report])
@@ -110,4 +111,5 @@ def _status(reported: float, report: Report, now: float) -> SessionStatus:
         connected=connected,
         idle=round(max((reported if streaming else now) - report.arrived, 0.0), 3),
         bodies=[BodyStatus(**body._asdict()) for body in report.bodies] if connected else [],
+        refused=report.refused,
     )

@@ -24,6 +24,6 @@ async def choose_model(name: SessionName, choice: ModelChoice, replica: TheRepli
     if choice.model:
         _, version = await replica.models.get(choice.model)
         if session.layout.partition("+")[0] in builtin_layouts():
-            version.model.tracker(session.layout)
+            version.model.recognizer(session.layout)
     replica.sessions.choose_model(name, choice.model)
     return choice

@@ -8,7 +8,7 @@ from concurrent.futures import Executor
 from typing import NamedTuple
 
 from kinecue.errors import FrameError
-from kinecue.protocol import HEARTBEAT_EVERY_S, CloseCode, Error, Heartbeat
+from kinecue.protocol import HEARTBEAT_EVERY_S, CloseCode, Heartbeat
 from kinecue_service.broadcast.views import Showing
 from kinecue_service.sessions.state import Phase, Session
 from kinecue_service.store import Outcome
@@ -109,7 +109,7 @@ class Connection:
                 return None
             messages = session.receive(frame, time.time(), socket.behind)
         except FrameError as error:
-            return _rejection(error)
+            return self._reject(error)
         self._after(frame)
         return messages
 
@@ -131,7 +131,7 @@ class Connection:
             if self._socket:
                 self._after(frame)
         except FrameError as error:
-            self._pass_on(_rejection(error))
+            self._pass_on(self._reject(error))
 
     async def _in_a_thread(self, frame: Parsed, queued: bool) -> list[bytes]:
         session, arrived, loop = self.session, time.time(), asyncio.get_running_loop()
@@ -143,6 +143,10 @@ class Connection:
             raise
         frame.held += time.time() - arrived
         return session.take_back(frame, answer, time.time(), queued)
+
+    def _reject(self, error: FrameError) -> list[bytes]:
+        BAD_FRAMES.inc()
+        return self.session.reject(error)
 
     def _after(self, frame: Parsed) -> None:
         session, showing = self.session, self._showing
@@ -160,8 +164,3 @@ class Connection:
             adjusted = version.model.lineage == self._version.model.lineage
             log("Model adjusted" if adjusted else "Model changed", session=self.session.name, model=name)
             self._version = version
-
-
-def _rejection(error: FrameError) -> list[bytes]:
-    BAD_FRAMES.inc()
-    return [encode(Error(code="bad_frame", message=str(error)))]

@@ -8,7 +8,7 @@ from weakref import WeakValueDictionary
 
 from pydantic import TypeAdapter
 
-from kinecue.errors import ModelError
+from kinecue.errors import LayoutError, ModelError
 from kinecue.protocol import Hello
 from kinecue_service.errors import ServiceError, StoreError
 from kinecue_service.models.catalog import NO_MODEL, Models, unknown_model
@@ -49,13 +49,11 @@ class Registry:
             raise ServiceError("busy", f"This server has its limit of {limit} sessions. Try again, or add a replica.")
         proof = int(hello.proof) if hello.resume and hello.proof else None
         async with self._turns.setdefault(name, asyncio.Lock()):
-            saved = None
-            if hello.resume:
-                record = await self._store.record(name)
-                if proof and record.owner > proof:
-                    raise _taken_over()
-                saved = SavedSession.from_bytes(name, record.state) if _may_resume(record, proof) else None
-            (await self._choose(hello, saved)).version.model.tracker(hello.layout)
+            record = await self._store.record(name)
+            if proof and record.owner > proof:
+                raise _taken_over()
+            earlier, resume = SavedSession.from_bytes(name, record.state), hello.resume and _may_resume(record, proof)
+            (await self._choose(hello, earlier, resume)).version.model.recognizer(hello.layout)
             if old := self._live.get(name):
                 old.close(*TAKEN_OVER)
                 await self.settle(old)
@@ -118,8 +116,17 @@ class Registry:
             del self._live[session.name]
         return ended
 
-    async def _choose(self, hello: Hello, saved: SavedSession | None) -> Choice:
-        """A session that resumes goes on with the very version that it had, so that its answers are the same."""
+    async def _choose(self, hello: Hello, earlier: SavedSession | None, resume: bool) -> Choice:
+        """A session that resumes goes on with the very version that it had, so that its answers are the same.
+
+        One that starts afresh keeps a model that it was given, if its hello asks for the same as before.
+        """
+        if earlier and not resume and earlier.model and earlier.model != earlier.asked == hello.model:
+            with suppress(ModelError, LayoutError):
+                if found := await self._models.find(earlier.model):
+                    found[1].model.recognizer(hello.layout)
+                    return Choice(hello.model, earlier.model, found[1])
+        saved = earlier if resume else None
         asked = hello.model or (saved.asked if saved else None)
         name = saved.model if saved and asked == saved.asked else hello.model
         if not name:
@@ -138,7 +145,7 @@ class Registry:
             raise _taken_over()
         self._around.bus.tell_others(CLAIMS, _CLAIM.dump_json((name, record.fence)))
         earlier, resume = await self._committer.read_state(record), hello.resume and _may_resume(record, proof)
-        choice = await self._choose(hello, earlier if resume else None)
+        choice = await self._choose(hello, earlier, resume)
         ledger = Ledger(record._replace(owner=proof or record.fence))
         session = Session(name, hello.layout, choice, ledger, self._settings)
         session.begin(earlier, resume, time.time(), self._committer.ready_s)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec.json import encode as encode_label
 
-from kinecue.errors import LayoutError
+from kinecue.errors import FrameError, LayoutError, ModelError
 from kinecue.layouts import Layout
 from kinecue.messages import Transition
 from kinecue.protocol import STREAM_LOST_AFTER_S, CloseCode, Error, Saved, Welcome
@@ -70,6 +70,7 @@ class Session:
         self._changed = True  # Whether there is something that the newest commit lacks.
         self.resumed = False
         self._clock = CaptureClock()
+        self._refused: str | None = None
         self._next: Version | None = None
         self._unfit: Version | None = None
         self._lent: tuple[Snapshot, list[BodyReport], float] | None = None
@@ -126,6 +127,10 @@ class Session:
         return self._take(
             frame, recognizer.advance(frame.seq, frame.t, frame.bodies, frame.places), last_t, now, queued
         )
+
+    def reject(self, error: FrameError) -> list[bytes]:
+        self._refused = str(error)
+        return [encode(Error(code="bad_frame", message=str(error)))]
 
     def lend(self) -> Recognizer:
         """In place of `receive`, let another thread advance the recogniser. A snapshot stands in for it meanwhile."""
@@ -218,7 +223,9 @@ class Session:
     def report(self) -> Report:
         bodies = self._lent[1] if self._lent else self._bodies()
         layout = self.layout.name if isinstance(self.layout, Layout) else self.layout
-        return Report(self.name, self.ledger.fence, self.choice.name, layout, self.attached, self._arrived, bodies)
+        return Report(
+            self.name, self.ledger.fence, self.choice.name, layout, self.attached, self._arrived, bodies, self._refused
+        )
 
     def _bodies(self) -> list[BodyReport]:
         recognizer = self.recognizer
@@ -230,7 +237,7 @@ class Session:
         ]
 
     def _take(self, frame: Parsed, answer: Answer, last_t: float, now: float, queued: bool) -> list[bytes]:
-        self.answer, self._arrived, self._changed = answer, now, True
+        self.answer, self._arrived, self._changed, self._refused = answer, now, True, None
         self._clock.advance(frame.t - last_t, now - frame.held, queued, frame.stamped)
         if frame.t != last_t:
             self._heard = now
@@ -264,7 +271,7 @@ class Session:
         self._next = None
         try:
             self.recognizer = version.model.recognizer(self.layout, self.name, self._settings.max_bodies)
-        except LayoutError as error:
+        except (LayoutError, ModelError) as error:
             self._unfit = version
             return [encode(refusal(error).error)]
         messages = [] if adjusted else self._log(old.interrupt("reset"))
