@@ -17,7 +17,7 @@ class OscSender:
     """Every start that it sends is followed by exactly one end."""
 
     def __init__(self, target: str) -> None:
-        """`target` is HOST:PORT. With `/numbers` after it, names go into the addresses, and no message holds a string."""
+        """`target` is HOST:PORT. With `/numbers` after it, names go into the addresses, and no string is sent."""
         self._numbers = target.strip().endswith("/numbers")
         host, port = _host_and_port(target)
         try:

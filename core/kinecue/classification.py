@@ -46,6 +46,7 @@ class Performer(NamedTuple):
 
 def performer(model: Parts, people: Sequence[Recording]) -> Performer:
     """Of the people in one clip, the one who moves most."""
+    model = model.for_layout(people[0].layout)
     body = Body(model.settings.joints())
     motions = [Motion.of(person, model.tracker(person.layout)) for person in people]
     movements = [body.movement(motion) if _lasts(motion) else -1.0 for motion in motions]

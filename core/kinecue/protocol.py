@@ -287,6 +287,8 @@ class ModelSummary(BaseModel):
     """Seconds since 1970."""
     method: str
     classes: list[str]
+    built_in: bool = False
+    """Whether it came with Kinecue. Then `uploaded` is 0."""
 
 
 class ModelDetails(ModelSummary):

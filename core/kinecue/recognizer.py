@@ -67,8 +67,8 @@ class _Body:
 
 class Recognizer:
     def __init__(self, model: Parts, layout: str | Layout, session: str = "", max_bodies: int = MAX_BODIES) -> None:
-        model.detector.start()  # A model for clips only refuses here, and not at the first body.
-        self.model = model
+        self.model = model = model.for_layout(layout)
+        self.model.detector.start()  # A model for clips only refuses here, and not at the first body.
         self.chain = Chain(session)
         self._tracker = model.tracker(layout)
         self.monitor = Monitor(self._tracker.layout)

@@ -79,6 +79,7 @@ class Tracker:
         self._terms[:, _JOINT], self._terms[:, _SOURCE], self._terms[:, _NEEDED] = rows, columns, needed
         self._terms[:, _LEAST_QUALITY], self._terms[:, _X_FACTOR:] = least, factors
         self._joints, self._any_view = joints, any_view
+        self._order = None if layout.axes == "xyz" else layout.order
         self._locates = depth and layout.travel
 
     @staticmethod
@@ -100,11 +101,13 @@ class Tracker:
 
         Returns the outcome, and the unseen joints as bits, from the lowest in the order of `JOINTS`.
         """
+        if self._order:
+            joints = joints.take(self._order, axis=1)
         return _follow(track, joints, dt, self._terms, self._any_view, may_leap)
 
     def follow_all(self, joints: Floats, t: Floats) -> tuple[Floats, Array, Integers]:
         """The poses of a whole recording, and for each frame whether the body was present and its unseen joints."""
-        joints = np.array(joints, np.float64, order="C")
+        joints = np.array(joints[..., self.layout.order], np.float64, order="C")
         return _follow_all(joints, np.array(t, np.float64), self._terms, self._any_view)
 
     def lacking(self, joints: Floats) -> str:

@@ -129,6 +129,8 @@ export interface ModelSummary {
   uploaded: number;
   method: string;
   classes: string[];
+  /** Whether it came with Kinecue. Then `uploaded` is 0. */
+  built_in: boolean;
 }
 
 export interface ModelDetails extends ModelSummary {

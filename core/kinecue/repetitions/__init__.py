@@ -80,7 +80,7 @@ def totals(repetitions: Iterable[Repetition]) -> list[Total]:
 
 def _of_person(model: Model, person: Recording, among_others: bool) -> Iterator[Repetition]:
     name = (person.subject or person.name) + (f", body {person.body}" if among_others else "")
-    numbers = Counter[str]()
+    model, numbers = model.for_layout(person.layout), Counter[str]()
     restarts = np.flatnonzero(np.diff(person.t) < 0) + 1  # Times are ambiguous across a clock's restart.
     for start, end in zip([0, *restarts], [*restarts, len(person.t)], strict=True):
         run = person.cut(start, end)

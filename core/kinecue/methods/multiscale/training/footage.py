@@ -18,6 +18,7 @@ APART = 0.28
 _LONGEST_STRETCH = int(4 * FOOTAGE_RATE)
 _LONGEST_GAP = _LONGEST_SEARCHED = int(15 * FOOTAGE_RATE)
 _MOST_REST_POSES = 400
+_RUNS_BACKWARDS = 0.65  # Between what synthetic swipes give, about 0.35, and waves and kicks, about 1.
 
 
 @dataclass(eq=False)
@@ -151,14 +152,29 @@ def _by_content(motion: Motion) -> tuple[str, list[str], list[float]]:
 
 
 def _shown_on_both_sides(takes: list[Take], label: int) -> bool:
-    """Whether a class is mostly done with one arm or leg, and often with the other one too."""
-    leads = []
-    for take in takes:
-        if take.label == label:
-            points = landmarks(take.sketches)
-            left, right = np.linalg.norm(points - points[0], axis=2).max(axis=0)[1:].reshape(-1, 2).max(axis=0)
-            leads.append(int(right > 2 * left + 0.1) - int(left > 2 * right + 0.1))
-    return min(leads.count(1), leads.count(-1)) >= 0.2 * len(leads)
+    """Whether a class is mostly done with one arm or leg, and often as its mirror image with the other one."""
+    own, right, left = [take.sketches for take in takes if take.label == label], [], []
+    for sketches in own:
+        points = landmarks(sketches)
+        by_left, by_right = np.linalg.norm(points - points[0], axis=2).max(axis=0)[1:].reshape(-1, 2).max(axis=0)
+        if by_right > 2 * by_left + 0.1:
+            right.append(_course(sketches))
+        elif by_left > 2 * by_right + 0.1:
+            left.append(_course(mirrored(sketches)))
+    if min(len(left), len(right)) < 0.2 * len(own):
+        return False
+    # A swipe to the left with either hand is no mirror image of itself: mirrored, it runs backwards.
+    forwards, backwards = (
+        cdist([each.ravel() for each in right], [each[::step].ravel() for each in left]).min(axis=1).mean()
+        for step in (1, -1)
+    )
+    return bool(backwards >= _RUNS_BACKWARDS * forwards)
+
+
+def _course(sketches: Floats) -> Floats:
+    """The landmarks at even steps along a take's way, whatever its timing."""
+    way = np.r_[0, np.cumsum(distance(sketches[1:], sketches[:-1]) + 1e-6)]
+    return landmarks(interpolate(sketches, np.interp(np.linspace(0, way[-1], 16), way, np.arange(len(way)))))
 
 
 def _cut(motion: Motion, classes: tuple[str, ...], reading: Floats, footage: Footage) -> None:
