@@ -66,7 +66,8 @@ def test_kernels_come_from_a_cache_that_cannot_be_written_to(tmp_path):
     (tmp_path / "kernels.py").write_text(
         "from kinecue.compiled import kernel\n@kernel('i8(i8)')\ndef twice(x): return 2 * x\n"
     )
-    read_only = "import tempfile\ndef refuse(**_): raise PermissionError\ntempfile.TemporaryFile = refuse\n"  # As root may write.
+    # Root may write anywhere, so the attempt itself is refused.
+    read_only = "import tempfile\ndef refuse(**_): raise PermissionError\ntempfile.TemporaryFile = refuse\n"
     use = (
         f"import sys; sys.path.append({str(tmp_path)!r}); from kernels import twice; print(len(twice.stats.cache_hits))"
     )
