@@ -12,7 +12,7 @@ from kinecue_cli import commands
 from kinecue_cli.output import printable
 
 app = typer.Typer(
-    help="Recognise human actions in live skeleton streams. Start with `kinecue demo`.",
+    help="Recognise human actions in live skeleton streams. Start with `kinecue play jump=space` or `kinecue demo`.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
