@@ -36,6 +36,18 @@ _FOLLOWED, SCALARS = range(2)
 
 
 @kernel()
+def _distances(now: Floats, weights: Floats, points: Floats) -> Floats:
+    """To each point. In a loop of its own, this is vectorised."""
+    distances = np.empty(len(points), np.float32)
+    for j in range(len(points)):
+        distance = np.float32(0)
+        for i in range(FEATURES):
+            distance += weights[i] * (now[i] - points[j, i]) * (now[i] - points[j, i])
+        distances[j] = distance
+    return distances
+
+
+@kernel()
 def extend(costs: Floats, now: Floats, weights: Floats, points: Floats, goal: int) -> float:
     """Move every path on by one tick. `costs` are sums, and NO_MATCH where no path has come.
 
@@ -44,16 +56,13 @@ def extend(costs: Floats, now: Floats, weights: Floats, points: Floats, goal: in
     """
     detour = np.float32(_DETOUR * min(arm_speed(now) / _MOVING, 1))
     best, before, hurried = np.float32(NO_MATCH), np.float32(0), np.float32(0)
-    for j in range(len(points)):
-        point, distance = points[j], np.float32(0)
-        for i in range(FEATURES):
-            distance += weights[i] * (now[i] - point[i]) * (now[i] - point[i])
+    for j, distance in enumerate(_distances(now, weights, points)):
         # The path to the point before either was there a tick ago, or has hurried through it in this one.
-        cost = np.float32(_START) * distance if point[PASSED] == 1 else distance + min(before, hurried)
+        cost = np.float32(_START) * distance if points[j, PASSED] == 1 else distance + min(before, hurried)
         before, hurried = costs[j], cost + np.float32(_HURRY)
         costs[j] = min(cost, before + detour * distance)
-        if point[goal]:
-            best = min(best, cost / point[PASSED])
+        if points[j, goal]:
+            best = min(best, cost / points[j, PASSED])
     return float(best)
 
 
@@ -63,8 +72,8 @@ def restart(costs: Floats, descriptions: Floats, weights: Floats, points: Floats
     for j in range(len(points)):
         costs[j] = NO_MATCH
     least = NO_MATCH
-    for then in descriptions:
-        least = min(least, extend(costs, then, weights, points, goal))
+    for row in range(len(descriptions)):  # Iterating over the rows would hide from numba that they are contiguous.
+        least = min(least, extend(costs, descriptions[row], weights, points, goal))
     return least
 
 

@@ -78,18 +78,26 @@ def remember_lanes(gates: Floats, echo: Floats, memory: Floats, updated: Floats)
 
 @kernel()
 def _apply(inputs: Floats, matrix: Floats, outputs: Floats) -> None:
-    """outputs = inputs @ matrix, plus the biases if it has them. Four rows at a time spare most of the stores."""
-    count, size = len(inputs), len(outputs)
+    """outputs = inputs @ matrix, plus the biases if it has them.
+
+    Fetching the weights is most of the work, so the rows of inputs that were rectified to zero are left out. Four rows
+    at a time spare most of the stores.
+    """
+    rows, count, size = np.empty(len(inputs), np.int64), 0, len(outputs)
+    for i in range(len(inputs)):
+        rows[count] = i
+        count += inputs[i] != 0
     for j in range(size):
-        outputs[j] = matrix[count, j] if len(matrix) > count else 0
+        outputs[j] = matrix[len(inputs), j] if len(matrix) > len(inputs) else 0
     for i in range(0, count - 3, 4):
-        a, b, c, d = inputs[i], inputs[i + 1], inputs[i + 2], inputs[i + 3]
-        first, second, third, fourth = matrix[i], matrix[i + 1], matrix[i + 2], matrix[i + 3]
+        a, b, c, d = inputs[rows[i]], inputs[rows[i + 1]], inputs[rows[i + 2]], inputs[rows[i + 3]]
+        first, second, third, fourth = matrix[rows[i]], matrix[rows[i + 1]], matrix[rows[i + 2]], matrix[rows[i + 3]]
         for j in range(size):
             outputs[j] += a * first[j] + b * second[j] + c * third[j] + d * fourth[j]
-    for i in range(count - count % 4, count):
+    for row in rows[count - count % 4 : count]:
+        a, first = inputs[row], matrix[row]
         for j in range(size):
-            outputs[j] += inputs[i] * matrix[i, j]
+            outputs[j] += a * first[j]
 
 
 @kernel()
