@@ -1,4 +1,4 @@
-"""What a frame costs the server, beside a bare FastAPI echo; fan-out; REST; and starting."""
+"""What a frame costs the server, beside a bare FastAPI echo and one through its own transport; fan-out; REST; and starting."""
 
 import hashlib
 import json
@@ -11,21 +11,25 @@ import numpy as np
 import uvloop
 
 from benchmarks.harness import Row, report, seconds
-from benchmarks.traffic import Echo, Material, drive, padded, parser
+from benchmarks.traffic import Echo, Floor, Material, drive, padded, parser
 
 SECONDS = 4
 
 
 def frames(material, server, redis):
     streams = material.streams(SECONDS)
-    with Echo() as echo:
-        for sessions in (20, 200, 500):
+    with Echo() as echo, Floor() as bare:
+        for sessions in (20, 200, 500, 1000):
             ours = uvloop.run(drive(server, material.hello, streams, sessions, subscribers=1, others=[redis]))
             floor = uvloop.run(drive(echo, material.hello, streams, sessions))
+            least = uvloop.run(drive(bare, material.hello, streams, sessions))
             yield Row(f"{sessions} sessions: CPU per frame", ours.cpu[0], "echo", floor.cpu[0])
+            yield Row(f"{sessions} sessions: CPU per frame", ours.cpu[0], "echo on our transport", least.cpu[0])
             if redis:
                 yield Row(f"{sessions} sessions: Redis's CPU per frame", ours.cpu[1])
             yield Row(f"{sessions} sessions: p99 from frame to label", ours.p99, "echo", floor.p99)
+            yield Row(f"{sessions} sessions: p99 from frame to label", ours.p99, "echo on our transport", least.p99)
+            server.restart()  # So that the sessions of one round are no burden to the next.
 
 
 def fan_out(material, server):

@@ -7,7 +7,8 @@ import sys
 import time
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import cycle, islice
+from functools import partial
+from itertools import count, cycle, islice
 
 import numpy as np
 from fastapi import FastAPI, WebSocket
@@ -19,6 +20,7 @@ from benchmarks.harness import options
 from kinecue.layouts import stored
 from kinecue.model_file import Section, pack, unpack
 from kinecue.synthetic import Person
+from kinecue_service.transport import direct
 
 RATE = 30
 _GESTURES = ["wave", "clap", "kick", "bow", "squat"]
@@ -45,6 +47,31 @@ class Echo(Server):
     def command(self):
         quiet = ["--log-level=warning", "--ws-per-message-deflate=false"]
         return [sys.executable, "-m", "uvicorn", f"{__name__}:echo", f"--port={self.port}", *quiet]
+
+
+class Floor(Server):
+    """The true floor: the same answers, unread, through Kinecue's own transport."""
+
+    def command(self):
+        return [sys.executable, "-c", f"import {__name__} as traffic; traffic.serve_floor({self.port})"]
+
+
+def serve_floor(port):
+    app = FastAPI()
+
+    @app.websocket("/v1/sessions/{session}/frames")
+    async def answer(websocket: WebSocket, session: str):
+        await websocket.accept()
+        socket, seqs = direct.DirectSocket(websocket, stall_s=600), count()
+        await socket.receive()
+        socket.send(b'{"type":"welcome"}')
+        socket.shortcut = lambda _: [b'{"type":"label","session":"load","seq":%d,"t":0,"label":null}' % next(seqs)]
+        while (text := await socket.receive()) is not None:
+            socket.send(socket.shortcut(text)[0])
+
+    server = direct.Server(app, None, None, partial(asyncio.sleep, 0))
+    server.config.port = port
+    server.run()
 
 
 def parser(description):
