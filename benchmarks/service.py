@@ -1,4 +1,4 @@
-"""What a frame costs the server, beside a bare FastAPI echo and one through its own transport; fan-out; REST; and starting."""
+"""What a frame costs the server, beside two kinds of echo; fan-out; REST; and starting."""
 
 import hashlib
 import json

@@ -85,7 +85,8 @@ class OscSender:
         self._udp.close()
 
     def _end(self, session: str, body: str, reason: str) -> None:
-        if (label := self._actions.pop((session, body), None)) is not None:
+        label = self._actions.pop((session, body), None)
+        if label is not None:
             self._send("end", session, body, label, reason)
             self._send_number(session, body, f"action/{_step(label)}", 0)
             self._count(label)

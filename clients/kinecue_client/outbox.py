@@ -61,7 +61,8 @@ class Outbox:
         with self._lock:
             if not self._unsent:
                 return None
-            self._sent.append(frame := self._unsent.popleft())
+            frame = self._unsent.popleft()
+            self._sent.append(frame)
         self.sent_until = max(self.sent_until, frame.seq + 1)
         held = now() - frame.made
         note = b'"held":%.3f,' % held if held > _HELD_FROM_S else b""
@@ -110,9 +111,9 @@ def encode(bodies: Bodies, t: float, layout: Layout, places: Mapping[str, Place]
     listed: list[dict[str, Any]] = [
         {"id": str(name), "joints": _joints(points, layout)} for name, points in given.items()
     ]
-    for body in listed if places else ():
-        if (place := (places or {}).get(body["id"])) is not None:
-            body["place"] = _place(place)
+    for body in listed:
+        if places and places.get(body["id"]) is not None:
+            body["place"] = _place(places[body["id"]])
     fields = to_json({"t": float(t), "bodies": listed})[1:]
     if len(fields) > MAX_MESSAGE_BYTES - 100:
         raise FrameError(f"The frame is over the limit of {MAX_MESSAGE_BYTES >> 20} MiB. Send fewer bodies.")

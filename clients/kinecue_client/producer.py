@@ -104,10 +104,12 @@ class _Producer(Stream[Transition]):
             self._wake.clear()
             self._asleep, finishing = True, self._finishing
             clock = self._server_clock.at(time.monotonic()) if self._server_clock else None
-            if message := self._outbox.next_message(clock):
+            message = self._outbox.next_message(clock)
+            if message:
                 self._asleep = False
                 await socket.send(message, text=True)
-                if not (sent := (sent + 1) % _FRAMES_PER_TURN):
+                sent += 1
+                if sent % _FRAMES_PER_TURN == 0:
                     await asyncio.sleep(0)  # Sending yields only when the socket is full, and answers must be read.
             elif finishing and not self._said_bye:
                 self._said_bye = True
@@ -181,7 +183,8 @@ class _Producer(Stream[Transition]):
             await asyncio.wait([task], timeout=HURRIED_PATIENCE_S)
             return
         while self._running():
-            if heard == (heard := (self._heard if self.connected else None, len(self._outbox))):
+            before, heard = heard, (self._heard if self.connected else None, len(self._outbox))
+            if heard == before:
                 raise UnreachableError(
                     f"{self._address.url} stopped answering before the session's end, "
                     f"with {len(self._outbox)} frames unsaved."
@@ -189,7 +192,8 @@ class _Producer(Stream[Transition]):
             await asyncio.wait([task], timeout=CLOSE_PATIENCE_S)
 
     def _warn(self, text: str, kind: str = "") -> None:
-        if (now := time.monotonic()) >= self._quiet_until.get(kind, 0.0):
+        now = time.monotonic()
+        if now >= self._quiet_until.get(kind, 0.0):
             self._quiet_until[kind] = now + _WARN_EVERY_S
             log.warning("%s", text if text.isprintable() else ascii(text))
 

@@ -30,7 +30,8 @@ class Stream(Link, Generic[T]):
 
     def poll(self) -> list[T]:
         """Everything that has come since the last call. Never waits."""
-        if not (items := list(iter(self._take, None))):
+        items = list(iter(self._take, None))
+        if not items:
             self._check()
         return items
 
@@ -47,7 +48,8 @@ class Stream(Link, Generic[T]):
 
     def _take(self) -> T | None:
         while self._inbox:
-            if (item := self._deliver(self._inbox.popleft())) is not None:
+            item = self._deliver(self._inbox.popleft())
+            if item is not None:
                 return item
         return None
 

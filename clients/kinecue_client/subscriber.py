@@ -115,7 +115,8 @@ class _Subscriber(Stream[Event]):
         return True
 
     def _hear(self, message: Message) -> None:
-        if (clock := message.get("clock")) is not None:
+        clock = message.get("clock")
+        if clock is not None:
             self._left = self._left or LowerBound(clock, self._greeted)
             if message["type"] == "pong":
                 self._left.note(clock, message["echo"])
@@ -137,7 +138,8 @@ class _Subscriber(Stream[Event]):
                 self._request.after = message["cursor"]
             case "subscribed":
                 self.status = None
-                if not (subscribed := Subscribed.model_validate(message)).recovered:
+                subscribed = Subscribed.model_validate(message)
+                if not subscribed.recovered:
                     self._put(subscribed)
                 self._request.after = subscribed.cursor
 
@@ -159,7 +161,8 @@ class _Subscriber(Stream[Event]):
         self._cursor = event.cursor
         if event.to is None:
             # An end made up for a gap may come when the body is already in another action.
-            if (start := self.actions.get(key)) and start.to == event.from_:
+            start = self.actions.get(key)
+            if start and start.to == event.from_:
                 del self.actions[key]
         elif age <= self._max_age:
             self.actions[key] = event

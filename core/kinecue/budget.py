@@ -86,7 +86,8 @@ def _checked_length(model: Model, footage: list[Recording], per_hour: float) -> 
                 raise SettingError(
                     f"{recording.name} shows {span.label!r}. Give only footage in which nothing should fire."
                 )
-    if (seconds := _seconds(footage)) < SHORTEST_S:
+    seconds = _seconds(footage)
+    if seconds < SHORTEST_S:
         raise SettingError(f"A budget needs some minutes of footage of no action, and {SHORTEST_S:g} s at the least.")
     return seconds
 

@@ -36,7 +36,8 @@ class Chain:
         place: Place | None = None,
     ) -> list[Transition]:
         """The end of the body's action, if one is open. What is not given is as it was at the start."""
-        if (start := self.open.get(body)) is None:
+        start = self.open.get(body)
+        if start is None:
             return []
         end = self._link(
             body, None, start.confidence, position or start.position, place or start.place, reason, performance

@@ -53,7 +53,8 @@ class Access:
 
     def check_token(self, token: str | None, *scopes: Scope) -> None:
         """The token must have one of these scopes."""
-        if not (held := self.scopes(token)):
+        held = self.scopes(token)
+        if not held:
             cause = "The token is not valid" if token else "This server needs a token"
             raise ServiceError("unauthorized", f"{cause}. Commands read theirs from KINECUE_TOKEN.")
         if held.isdisjoint(scopes):

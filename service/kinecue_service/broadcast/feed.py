@@ -74,7 +74,7 @@ class Feed:
 
     def take(self, page: Page) -> None:
         """Hand out the entries that follow `cursor`."""
-        bereft: set[Subscriber] = set()
+        with_gap: set[Subscriber] = set()
         for entry in page.entries:
             listeners = [
                 subscriber
@@ -84,13 +84,13 @@ class Feed:
             if entry.captured is None:
                 GAPS.inc()
                 self._set_open(entry.session, entry.data)
-                bereft.update(listeners)
+                with_gap.update(listeners)
             elif not (transition := _transition(entry)):
                 GAPS.inc()
-                bereft.update(each for each in self._subscribers if entry.position > each.position)
+                with_gap.update(each for each in self._subscribers if entry.position > each.position)
             else:
-                while bereft:  # A run of gaps is told once.
-                    self._greet(bereft.pop())
+                while with_gap:  # A run of gaps is told once.
+                    self._greet(with_gap.pop())
                 self._note(transition)
                 event = _event(entry, transition, page.epoch, replayed=False) if listeners else b""
                 for subscriber in listeners:
@@ -98,7 +98,7 @@ class Feed:
                         subscriber.socket.send(event)
             self.cursor = Cursor(page.epoch, entry.position)
         self.cursor = Cursor(page.epoch, self.cursor.position)
-        for subscriber in bereft:
+        for subscriber in with_gap:
             self._greet(subscriber)
 
     def start_over(self, cursor: Cursor, open_actions: Mapping[str, bytes]) -> None:
@@ -139,7 +139,8 @@ class Feed:
 
     def _set_open(self, session: str, actions: bytes) -> None:
         self._open.pop(session, None)
-        if starts := read_actions(session, actions):
+        starts = read_actions(session, actions)
+        if starts:
             self._open[session] = starts
 
     def _note(self, transition: Transition) -> None:

@@ -43,7 +43,8 @@ class Showing:
         for channel in bus.wanted.intersection(self._labels):
             for label in answer.labels:
                 bus.publish(channel, encode(label))
-        if channels := bus.wanted.intersection(self._measures):
+        channels = bus.wanted.intersection(self._measures)
+        if channels:
             for measures in recognizer.measures():
                 for channel in channels:
                     bus.publish(channel, encode(measures))

@@ -19,7 +19,8 @@ async def list_sessions(replica: TheReplica) -> list[SessionStatus]:
 @router.put("/{name:path}/model", dependencies=[needs("manage")], status_code=202)
 async def choose_model(name: SessionName, choice: ModelChoice, replica: TheReplica) -> ModelChoice:
     """Give a connected session another model, or none. It moves once its bodies are at rest."""
-    if (session := replica.presence.connected(name)) is None:
+    session = replica.presence.connected(name)
+    if session is None:
         raise ServiceError("not_found", f"The session {name!r} is not connected.")
     if choice.model:
         _, version = await replica.models.get(choice.model)

@@ -34,9 +34,10 @@ class CaptureClock:
             if 0 <= dt < self._pause < usual + _STALL_S:
                 dt = self._pause
         captured = self.captured + dt * _FASTEST_PACE
+        lateness = now - captured
         if captured >= now or dt < 0 or not self.captured:
             captured, self._late_since = now, 0.0
-        elif queued or (lateness := now - captured) < _LATE_S:
+        elif queued or lateness < _LATE_S:
             self._late_since = 0.0
         elif not self._late_since or lateness < self._lateness - _LATE_S or now - self._arrived > dt + 1:
             self._late_since, self._lateness = now, lateness

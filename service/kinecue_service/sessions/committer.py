@@ -11,7 +11,7 @@ from kinecue.protocol import STREAM_LOST_AFTER_S
 from kinecue_service.broadcast.feed import Feed
 from kinecue_service.errors import StoreError
 from kinecue_service.models.catalog import Models
-from kinecue_service.sessions.connection import Connection
+from kinecue_service.sessions.connection import Connection, model_names
 from kinecue_service.sessions.ledger import ending
 from kinecue_service.sessions.saved import SavedSession
 from kinecue_service.store import Commit, Outcome, Record, Store
@@ -128,7 +128,8 @@ class Committer:
             self._doubted.discard(connection)
             connection.settle(outcome)
         saved = (commit for commit, outcome in zip(commits, outcomes, strict=False) if outcome is Outcome.SAVED)
-        if logged := sum(len(commit.events) for commit in saved):
+        logged = sum(len(commit.events) for commit in saved)
+        if logged:
             TRANSITIONS.inc(logged)
             self._bus.tell_others(LOGGED)
         if page.epoch != self.epoch:
@@ -142,11 +143,12 @@ class Committer:
         log("The store has restarted. Putting back the live sessions", logging.WARNING, sessions=len(sessions))
         self.ready_s, self._endings, self._healed_at = 0.0, [], time.monotonic() + _HEALING_S
         # First the models, since the producers of doubted sessions will come straight back for them.
-        await self._models.put_back({name for each in sessions.values() if (name := each.session.choice.name)})
+        await self._models.put_back(model_names(sessions))
         while self._doubted:
             self._doubted.pop().settle(Outcome.LAPSED)
         known = [each.session for each in sessions.values() if each.session.attached or not each.session.settled]
-        if commits := [commit for session in known if (commit := session.ledger.restoration())]:
+        commits = list(filter(None, (session.ledger.restoration() for session in known)))
+        if commits:
             # What became of each shows at its next commit.
             await self._store.commit(epoch, commits, self._feed.cursor)
             self._bus.tell_others(LOGGED)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from typing import NamedTuple
 
@@ -66,7 +66,8 @@ class Connection:
         return socket
 
     def close(self, code: CloseCode, reason: str) -> None:
-        if socket := self.detach():
+        socket = self.detach()
+        if socket:
             socket.close(code, reason)
 
     def tick(self, seconds: float, now: float) -> None:
@@ -105,7 +106,8 @@ class Connection:
         if session.ledger.waiting and session.held_back:
             return None
         try:
-            if (frame := parse_frame(text)) is None:
+            frame = parse_frame(text)
+            if frame is None:
                 return None
             messages = session.receive(frame, time.time(), socket.behind)
         except FrameError as error:
@@ -121,7 +123,8 @@ class Connection:
         if not socket.open or session.phase is not Phase.STREAMING:
             return
         try:
-            if (frame := parse_frame(text)) is None:
+            frame = parse_frame(text)
+            if frame is None:
                 self._pass_on(session.leave())
                 return
             if session.recognizer.model.detector.slow:
@@ -164,3 +167,7 @@ class Connection:
             adjusted = version.model.lineage == self._version.model.lineage
             log("Model adjusted" if adjusted else "Model changed", session=self.session.name, model=name)
             self._version = version
+
+
+def model_names(sessions: Mapping[str, Connection]) -> set[str]:
+    return {each.session.choice.name for each in sessions.values() if each.session.choice.name}

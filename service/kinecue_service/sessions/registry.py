@@ -13,7 +13,7 @@ from kinecue.protocol import Hello
 from kinecue_service.errors import ServiceError, StoreError
 from kinecue_service.models.catalog import NO_MODEL, Models, unknown_model
 from kinecue_service.sessions.committer import Committer
-from kinecue_service.sessions.connection import Connection, Surroundings
+from kinecue_service.sessions.connection import Connection, Surroundings, model_names
 from kinecue_service.sessions.ledger import Ledger
 from kinecue_service.sessions.saved import SavedSession
 from kinecue_service.sessions.state import TAKEN_OVER, Choice, Phase, Session
@@ -54,7 +54,8 @@ class Registry:
                 raise _taken_over()
             earlier, resume = SavedSession.from_bytes(name, record.state), hello.resume and _may_resume(record, proof)
             (await self._choose(hello, earlier, resume)).version.model.recognizer(hello.layout)
-            if old := self._live.get(name):
+            old = self._live.get(name)
+            if old:
                 old.close(*TAKEN_OVER)
                 await self.settle(old)
             connection = await self._claim(name, hello, proof)
@@ -81,7 +82,8 @@ class Registry:
 
     def hear_choice(self, data: bytes) -> None:
         name, model = _CHOICE.validate_json(data)
-        if (connection := self._live.get(name)) and connection.session.attached:
+        connection = self._live.get(name)
+        if connection and connection.session.attached:
             connection.session.choose(model)
             if model is None:
                 connection.session.follow(NO_MODEL)
@@ -89,13 +91,14 @@ class Registry:
 
     def hear_claim(self, data: bytes) -> None:
         name, fence = _CLAIM.validate_json(data)
-        if (connection := self._live.get(name)) and connection.session.ledger.fence < fence:
+        connection = self._live.get(name)
+        if connection and connection.session.ledger.fence < fence:
             connection.settle(Outcome.TAKEN)
 
     async def follow_models(self) -> None:
         """Offer each session what its model's name stands for now. One whose model was deleted keeps it."""
         missing, epoch = [], self._committer.epoch
-        for name in {name for each in self._live.values() if (name := each.session.choice.name)}:
+        for name in model_names(self._live):
             try:
                 found = await self._models.find(name)
             except ModelError:  # It is damaged, or a later Kinecue on another replica has stored it.
@@ -123,7 +126,8 @@ class Registry:
         """
         if earlier and not resume and earlier.model and earlier.model != earlier.asked == hello.model:
             with suppress(ModelError, LayoutError):
-                if found := await self._models.find(earlier.model):
+                found = await self._models.find(earlier.model)
+                if found:
                     found[1].model.recognizer(hello.layout)
                     return Choice(hello.model, earlier.model, found[1])
         saved = earlier if resume else None
@@ -134,14 +138,16 @@ class Registry:
         with suppress(ModelError):  # That version may be damaged, or an upgrade of Kinecue may have left it behind.
             if saved and name == saved.model and (version := await self._models.version(saved.snapshot.model)):
                 return Choice(asked, name, version)
-        if found := await self._models.find(name):
+        found = await self._models.find(name)
+        if found:
             return Choice(asked, name, found[1])
         if hello.resume and await self._committer.is_healing():
             raise ServiceError("busy", "The store has restarted, and its models are being put back. Try again.")
         raise unknown_model(name)
 
     async def _claim(self, name: str, hello: Hello, proof: int | None) -> Connection:
-        if not (record := await self._store.claim(name, proof)):
+        record = await self._store.claim(name, proof)
+        if not record:
             raise _taken_over()
         self._around.bus.tell_others(CLAIMS, _CLAIM.dump_json((name, record.fence)))
         earlier, resume = await self._committer.read_state(record), hello.resume and _may_resume(record, proof)

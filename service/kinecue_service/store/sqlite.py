@@ -142,7 +142,8 @@ class SqliteStore(Store):
     async def blob(self, space: str, name: str) -> bytes | None:
         def get() -> bytes | None:
             query = "SELECT rowid FROM blobs WHERE space = ? AND name = ? AND typeof(data) IN ('blob', 'text')"
-            if (row := self._blobs.value(query, space, name)) is None:
+            row = self._blobs.value(query, space, name)
+            if row is None:
                 return None
             with self._blobs.open_blob("blobs", "data", row, readonly=True) as blob:
                 return blob.read()

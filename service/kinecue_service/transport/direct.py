@@ -166,7 +166,8 @@ class DirectSocket(Socket, asyncio.Protocol):
         while self.shortcut and (message := usual_message(data, used)):
             text, end = message
             self.behind = end < len(data)
-            if (more := self.shortcut(text)) is None:
+            more = self.shortcut(text)
+            if more is None:
                 break
             answers += more
             used = end
@@ -181,7 +182,8 @@ class DirectSocket(Socket, asyncio.Protocol):
 
     async def _step(self) -> bytes | None:
         """Take a turn's frames, or wait for more bytes. Returns the message that this completes, if any."""
-        if not (size := frame_size(self._incoming)):
+        size = frame_size(self._incoming)
+        if not size:
             if not self._transport.is_closing():
                 self._transport.resume_reading()
             self._waiting = self.open and not self._incoming and self._protocol.current_size is None

@@ -9,7 +9,8 @@ _WHOLE_TEXT, _MASKED, _TWO_BYTE_LENGTH, _EIGHT_BYTE_LENGTH = 0x81, 0x80, 126, 12
 
 def framed(text: bytes) -> bytes:
     """A text message as a server puts it on the wire."""
-    if (size := len(text)) < _TWO_BYTE_LENGTH:
+    size = len(text)
+    if size < _TWO_BYTE_LENGTH:
         return b"\x81%c%b" % (size, text)
     return b"\x81\x7e" + size.to_bytes(2) + text if size < 2**16 else b"\x81\x7f" + size.to_bytes(8) + text
 

@@ -58,12 +58,12 @@ def _squash(x: Floats) -> Floats:
 
 
 @kernel()
-def _remember(gates: Floats, echo: Floats, memory: Floats, updated: Floats) -> None:
+def _remember(gates: Floats, recurrence: Floats, memory: Floats, updated: Floats) -> None:
     """One recurrent step. `gates` comes as the input's share of the reset, update and candidate, and leaves as them."""
     size = len(memory)
     for i in range(2 * size):
-        gates[i] = _HALF + _HALF * _squash(gates[i] + echo[i])
-    update, candidate, last = gates[size:], gates[2 * size :], echo[2 * size :]
+        gates[i] = _HALF + _HALF * _squash(gates[i] + recurrence[i])
+    update, candidate, last = gates[size:], gates[2 * size :], recurrence[2 * size :]
     for i in range(size):
         candidate[i] = _squash(candidate[i] + gates[i] * last[i])
     for i in range(size):
@@ -71,9 +71,9 @@ def _remember(gates: Floats, echo: Floats, memory: Floats, updated: Floats) -> N
 
 
 @kernel()
-def remember_lanes(gates: Floats, echo: Floats, memory: Floats, updated: Floats) -> None:
+def remember_lanes(gates: Floats, recurrence: Floats, memory: Floats, updated: Floats) -> None:
     for lane in range(len(gates)):
-        _remember(gates[lane], echo[lane], memory[lane], updated[lane])
+        _remember(gates[lane], recurrence[lane], memory[lane], updated[lane])
 
 
 @kernel()
@@ -108,13 +108,13 @@ def respond(
     width, size = dense.shape[1], len(memory)
     scratch = np.empty(width + 7 * size, np.float32)
     hidden, updated = scratch[:width], scratch[width : width + size]
-    drive, echo = scratch[width + size : width + 4 * size], scratch[width + 4 * size :]
+    gate_inputs, recurrence = scratch[width + size : width + 4 * size], scratch[width + 4 * size :]
     _apply(features, dense, hidden)
     for i in range(width):
         hidden[i] = max(hidden[i], np.float32(0))
-    _apply(hidden, gates, drive)
-    _apply(memory, recurrent, echo)
-    _remember(drive, echo, memory, updated)
+    _apply(hidden, gates, gate_inputs)
+    _apply(memory, recurrent, recurrence)
+    _remember(gate_inputs, recurrence, memory, updated)
     for i in range(size):
         memory[i] = updated[i]
     _apply(scratch[: width + size], readout, logits)

@@ -80,10 +80,10 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress, c
     first = rehearsal(seen)
     trainer = _Trainer(first, classes, plan, rng)
     learn(first, round(steps * _HOLDING_SHARE))
-    halfway = trainer.section(templates(seen, classes).arrays if checked else {}, dial)
+    halfway = trainer.section(templates(seen, classes).arrays, dial) if checked else None
     negatives += make_negatives(footage, count, rng)
     learn(rehearsal(footage), steps)
-    if not checked:
+    if halfway is None:
         return Trained({"detector": trainer.section({}, np.array(_UNCHECKED_DIAL))})
     progress("Trying what was held back", 0)
     takes, odd = templates(footage, classes)

@@ -44,30 +44,30 @@ def gradients(weights: Weights, features: Floats, memory: Floats, targets: Targe
     inputs = features.reshape(ticks * lanes, -1)
     hidden = inputs @ dense[:-1]
     _rectify(hidden, dense[-1], kept)
-    drive = hidden @ gates[:-1]
-    drive += gates[-1]
-    drives = drive.reshape(ticks, lanes, -1)
-    echoes, memories = np.empty_like(drives), np.empty((ticks + 1, lanes, size), np.float32)
+    flat_gate_inputs = hidden @ gates[:-1]
+    flat_gate_inputs += gates[-1]
+    gate_inputs = flat_gate_inputs.reshape(ticks, lanes, -1)
+    recurrences, memories = np.empty_like(gate_inputs), np.empty((ticks + 1, lanes, size), np.float32)
     memories[0] = memory
     for tick in range(ticks):
-        np.dot(memories[tick], recurrent, out=echoes[tick])
-        remember_lanes(drives[tick], echoes[tick], memories[tick], memories[tick + 1])
+        np.dot(memories[tick], recurrent, out=recurrences[tick])
+        remember_lanes(gate_inputs[tick], recurrences[tick], memories[tick], memories[tick + 1])
     memory[:] = memories[-1]
     before, after = memories[:-1].reshape(-1, size), memories[1:].reshape(-1, size)
 
     errors = _errors(hidden @ readout[:width] + after @ readout[width:-1] + readout[-1], targets)
-    blames = (errors @ readout[width:-1].T).reshape(ticks, lanes, size)
-    backwards, direct, echoed = recurrent.T.copy(), np.zeros_like(memory), np.zeros_like(memory)
-    for tick in reversed(range(ticks)):  # From here on, drives and echoes hold their own gradients.
-        _blame(drives[tick], echoes[tick], memories[tick], blames[tick], direct, echoed)
-        np.dot(echoes[tick], backwards, out=echoed)
-    hidden_blame = drive @ gates[:-1].T
-    _unrectify(hidden_blame, errors @ readout[:width].T, hidden, kept)
+    memory_gradients = (errors @ readout[width:-1].T).reshape(ticks, lanes, size)
+    backwards, direct, recurred = recurrent.T.copy(), np.zeros_like(memory), np.zeros_like(memory)
+    for tick in reversed(range(ticks)):  # From here on, gate_inputs and recurrences hold their own gradients.
+        _step_back(gate_inputs[tick], recurrences[tick], memories[tick], memory_gradients[tick], direct, recurred)
+        np.dot(recurrences[tick], backwards, out=recurred)
+    hidden_gradient = flat_gate_inputs @ gates[:-1].T
+    _unrectify(hidden_gradient, errors @ readout[:width].T, hidden, kept)
     ones = np.ones(len(inputs), np.float32)
     return Weights(
-        np.vstack([inputs.T @ hidden_blame, ones @ hidden_blame]),
-        np.vstack([hidden.T @ drive, ones @ drive]),
-        before.T @ echoes.reshape(len(inputs), -1),
+        np.vstack([inputs.T @ hidden_gradient, ones @ hidden_gradient]),
+        np.vstack([hidden.T @ flat_gate_inputs, ones @ flat_gate_inputs]),
+        before.T @ recurrences.reshape(len(inputs), -1),
         np.vstack([hidden.T @ errors, after.T @ errors, ones @ errors]),
     )
 
@@ -95,10 +95,10 @@ def _rectify(hidden: Floats, biases: Floats, kept: Floats) -> None:
 
 
 @kernel()
-def _unrectify(blame: Floats, more_blame: Floats, hidden: Floats, kept: Floats) -> None:
+def _unrectify(gradient: Floats, more_gradient: Floats, hidden: Floats, kept: Floats) -> None:
     for i in range(hidden.shape[0]):
         for j in range(hidden.shape[1]):
-            blame[i, j] = (blame[i, j] + more_blame[i, j]) * kept[i, j] * np.float32(hidden[i, j] > 0)
+            gradient[i, j] = (gradient[i, j] + more_gradient[i, j]) * kept[i, j] * np.float32(hidden[i, j] > 0)
 
 
 @kernel()
@@ -110,22 +110,34 @@ def _slope(squashed: Floats) -> Floats:
 
 
 @kernel()
-def _blame(drives: Floats, echoes: Floats, memories: Floats, blames: Floats, direct: Floats, echoed: Floats) -> None:
-    """One recurrent step backwards. The later tick's gradient arrives in `direct` and `echoed`."""
+def _step_back(
+    gate_inputs: Floats,
+    recurrences: Floats,
+    memories: Floats,
+    memory_gradients: Floats,
+    direct: Floats,
+    recurred: Floats,
+) -> None:
+    """One recurrent step backwards. The later tick's gradient arrives in `direct` and `recurred`."""
     size = memories.shape[1]
-    for lane in range(len(drives)):
-        reset, update, candidate = drives[lane], drives[lane, size:], drives[lane, 2 * size :]
-        memory, blame, carried, last = memories[lane], blames[lane], direct[lane], echoes[lane, 2 * size :]
+    for lane in range(len(gate_inputs)):
+        reset, update, candidate = gate_inputs[lane], gate_inputs[lane, size:], gate_inputs[lane, 2 * size :]
+        memory, gradient, carried, last = (
+            memories[lane],
+            memory_gradients[lane],
+            direct[lane],
+            recurrences[lane, 2 * size :],
+        )
         for i in range(size):
-            blame[i] += carried[i] + echoed[lane, i]
-            carried[i] = blame[i] * (_ONE - update[i])
+            gradient[i] += carried[i] + recurred[lane, i]
+            carried[i] = gradient[i] * (_ONE - update[i])
         for i in range(size):
             gate, value = update[i], candidate[i]
-            update[i] = blame[i] * (value - memory[i]) * _slope(_TWO * gate - _ONE) / _TWO
-            candidate[i] = blame[i] * gate * _slope(value)
+            update[i] = gradient[i] * (value - memory[i]) * _slope(_TWO * gate - _ONE) / _TWO
+            candidate[i] = gradient[i] * gate * _slope(value)
         for i in range(size):
             gate = reset[i]
             reset[i] = candidate[i] * last[i] * _slope(_TWO * gate - _ONE) / _TWO
             last[i] = candidate[i] * gate
         for i in range(2 * size):
-            echoes[lane, i] = reset[i]
+            recurrences[lane, i] = reset[i]

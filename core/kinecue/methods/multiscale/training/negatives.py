@@ -29,6 +29,7 @@ class Negative(NamedTuple):
 def make_negatives(footage: Footage, count: int, rng: np.random.Generator) -> list[Negative]:
     """Up to `count`, not yet checked against the takes."""
     inventor, shown = Inventor(footage, rng), footage.shown
+    retimed = near_misses.Retimer(footage, rng)
     # The shares were tuned on the odd subjects of MSRC-12. Everyday movement cuts the false triggers an hour to a
     # third, and near misses cut those on untaught gestures by a quarter.
     makers = {
@@ -40,13 +41,14 @@ def make_negatives(footage: Footage, count: int, rng: np.random.Generator) -> li
         lambda take: near_misses.altered(take.sketches, inventor, rng): 0.14,
         lambda take: near_misses.diverted(take.sketches, inventor, rng): 0.15,
         lambda take: near_misses.bent(take.sketches, rng): 0.08,
-        (retimed := near_misses.Retimer(footage, rng)): 0.12,
+        retimed: 0.12,
     }
     kinds, shares = list(makers), np.array(list(makers.values()))
     made = []
     for kind in rng.choice(len(kinds), count, p=shares / shares.sum()):
         take = inventor.take()
-        if (sketches := kinds[kind](take)) is not None:
+        sketches = kinds[kind](take)
+        if sketches is not None:
             sketches = (sketches * shown).astype(np.float32)
             made.append(Negative(sketches, _outline(sketches), take.label if kinds[kind] is retimed else NO_CLASS))
     return made

@@ -79,7 +79,8 @@ class Rehearsal:
         ticks = min(most_ticks, chance.uniform(10, 40) * RATE)
         released = True
         while sum(len(piece.sketches) for piece in pieces) < ticks:
-            if piece := self._interlude():
+            piece = self._interlude()
+            if piece:
                 self._join(pieces, piece, released)
                 released = True
             else:

@@ -30,10 +30,8 @@ from kinecue.motion import interpolate
 _FEWEST_POINTS, _MOST_POINTS_PER_TAKE = 6, 24
 _MOST_COMPARED = 60
 _AT_REST = 0.15  # Within this share of its reach from its first or last pose, a take has not begun or is over.
-_RIPE_REACH, _RIPE_SHARE = (
-    0.95,
-    0.4,
-)  # A take tells its class once it has gone this far, and this much of it has passed.
+# A take tells its class once it has gone this far, and this much of it has passed.
+_RIPE_REACH, _RIPE_SHARE = 0.95, 0.4
 _ODD = 3.0  # A take that lies so many tolerances from the nearest other is unlike its class.
 _OTHERS = 0.05  # The cost that other people add to a usual gesture, beyond how one teacher's takes differ.
 _MOST_SPREAD = 0.05  # For each teacher. Sloppier takes would open the check to anything.
