@@ -7,7 +7,17 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kinecue.arrays import Array, Floats
-from kinecue.methods.multiscale.live.sketch import AT_EASE, LEFT_ARM, LEFT_LEG, VELOCITY, mirrored, sketch_all
+from kinecue.compiled import kernel
+from kinecue.methods.multiscale.live.sketch import (
+    AT_EASE,
+    LEFT_ARM,
+    LEFT_LEG,
+    SHAPE,
+    TRUNK,
+    VELOCITY,
+    mirrored,
+    sketch_all,
+)
 from kinecue.motion import Motion, TrainingSet, interpolate
 
 FOOTAGE_RATE = 30.0
@@ -85,9 +95,22 @@ def landmarks(sketches: Floats) -> Floats:
 
 def distance(first: Floats, second: Floats) -> Floats:
     """How far the farthest landmark of two sketches is off. The chest moves little, and so counts double."""
-    offsets = landmarks(first - second)
-    offsets[..., 0, :] *= 2
-    farthest: Floats = np.sqrt((offsets * offsets).sum(axis=-1).max(axis=-1))
+    offsets = np.subtract(first, second, dtype=np.float32, order="C")
+    return _farthest(offsets.reshape(-1, *SHAPE)).reshape(offsets.shape[:-2])
+
+
+@kernel()
+def _farthest(offsets: Floats) -> Floats:
+    farthest = np.empty(len(offsets), np.float32)
+    for i in range(len(offsets)):
+        most = 4 * (offsets[i, TRUNK, 0] ** 2 + offsets[i, TRUNK, 1] ** 2 + offsets[i, TRUNK, 2] ** 2)
+        for upper in range(LEFT_ARM, VELOCITY, 2):
+            middle = tip = 0.0
+            for axis in range(3):
+                middle += offsets[i, upper, axis] ** 2
+                tip += (offsets[i, upper, axis] + offsets[i, upper + 1, axis]) ** 2
+            most = max(most, middle, tip)
+        farthest[i] = np.sqrt(most)
     return farthest
 
 
@@ -107,15 +130,32 @@ def rise(sketches: Floats) -> Floats:
 
 def glide(start: Floats, end: Floats, rows: int) -> Floats:
     """From one sketch to another, easing in and out. Bones swing forwards rather than shrink through nothing."""
-    share = np.linspace(0, 1, rows, dtype=np.float32)[:, None, None]
-    share = share * share * (3 - 2 * share)
-    path = start + share * (end - start)
-    lengths = [np.linalg.norm(sketch, axis=-1, keepdims=True) for sketch in (start, end, path)]
-    wanted = lengths[0] + share * (lengths[1] - lengths[0])
-    if start[..., 2].any():
-        path[:, LEFT_ARM:VELOCITY, 2:] -= (wanted - lengths[2])[:, LEFT_ARM:VELOCITY]
-    stretched: Floats = path * wanted / np.linalg.norm(path, axis=-1, keepdims=True).clip(1e-6)
-    return stretched
+    return _glide(np.array(start, np.float32, order="C"), np.array(end, np.float32, order="C"), int(rows))
+
+
+@kernel()
+def _length(x: float, y: float, z: float) -> float:
+    return float(np.sqrt(x * x + y * y + z * z))
+
+
+@kernel()
+def _glide(start: Floats, end: Floats, rows: int) -> Floats:
+    path, depth = np.empty((rows, len(start), 3), np.float32), False
+    for bone in range(len(start)):
+        depth |= start[bone, 2] != 0
+    for bone in range(len(start)):
+        a, b = start[bone], end[bone]
+        first, last = _length(a[0], a[1], a[2]), _length(b[0], b[1], b[2])
+        for row in range(rows):
+            share = row / max(rows - 1, 1)
+            share *= share * (3 - 2 * share)
+            x, y, z = a[0] + share * (b[0] - a[0]), a[1] + share * (b[1] - a[1]), a[2] + share * (b[2] - a[2])
+            wanted = first + share * (last - first)
+            if depth and LEFT_ARM <= bone < VELOCITY:
+                z -= wanted - _length(x, y, z)
+            stretch = wanted / max(_length(x, y, z), 1e-6)
+            path[row, bone, 0], path[row, bone, 1], path[row, bone, 2] = x * stretch, y * stretch, z * stretch
+    return path
 
 
 def gather(data: TrainingSet, reading: Floats, either_side: frozenset[int]) -> Footage:

@@ -94,11 +94,8 @@ class Variation:
         rows = last * (share + share * (1 - share) * lead)
         if stay is not None:
             rows = np.sort(np.concatenate([rows, np.full(self.ticks(1.2), stay)]))
-        flat = source.reshape(-1, SIZE)
-        sketches = interpolate(flat, rows)
-        sketches += (sketches - flat[0]) * np.float32(chance.gauss(0, reaches))
-        sketches[:, 3 * VELOCITY :] *= speed if stay is None else speed * (rows != stay)[:, None]
-        return sketches, rows
+        flat = np.ascontiguousarray(source, np.float32).reshape(-1, SIZE)
+        return _resample(flat, rows, chance.gauss(0, reaches), speed, -1 if stay is None else stay), rows
 
     def _reshaped(self, take: Take) -> Floats:
         """Drawn towards another take of its class or away from it, and with its moving bones ending up elsewhere."""
@@ -119,6 +116,21 @@ class Variation:
             if still and self._habit is not None:
                 reshaped[:, arm] += self._habit[arm] - source[0, arm]
         return reshaped
+
+
+@kernel()
+def _resample(flat: Floats, rows: Floats, more_reach: float, speed: float, stay: int) -> Floats:
+    """Flat sketches at fractional rows, farther from the first by a share, and with their velocity at this pace."""
+    sketches = np.empty((len(rows), SIZE), np.float32)
+    for tick, row in enumerate(rows):
+        below = int(row)
+        above = min(below + 1, len(flat) - 1)
+        for i in range(SIZE):
+            value = flat[below, i] + (row - below) * (flat[above, i] - flat[below, i])
+            sketches[tick, i] = value + (value - flat[0, i]) * more_reach
+        for i in range(3 * VELOCITY, SIZE):
+            sketches[tick, i] *= 0 if row == stay else speed
+    return sketches
 
 
 @kernel()
