@@ -98,6 +98,22 @@ def test_of_two_people_each_has_a_place_and_wrists_twice_as_steady_as_mediapipe_
     assert ours < jitter() / 2
 
 
+@pytest.mark.slow
+def test_a_walker_and_her_mirror_image_keep_their_ids_as_they_cross():
+    with closing(Video(real_video(), "demo")) as demo:
+        lawn = [picture[500:990, 330:1430].copy() for _, picture in demo]
+    empty, orders = np.median(lawn[::16], axis=0).astype(np.uint8), []
+    with closing(tracker.PoseTracker(as_layout("mediapipe"), people=2)) as two:
+        for frame in range(88, 140, 2):
+            twin = lawn[frame + 7]
+            outline = cv2.blur(cv2.absdiff(twin, empty).max(axis=2), (5, 5)) > 28
+            places = two.track(frame / 30, np.where(outline[:, ::-1, None], twin[:, ::-1], lawn[frame])).places
+            orders.append(sorted(places, key=places.get))
+    assert 1 in map(len, orders)
+    pairs = [order for order in orders if len(order) == 2]
+    assert pairs[-1] == pairs[0][::-1]
+
+
 def test_what_is_no_video_of_people_gets_a_sentence(pictures, tmp_path, monkeypatch, capfd):
     jack = filmed(tmp_path / "jack.mp4", pictures[:3]).read_bytes()
     wall = filmed(tmp_path / "wall.mp4", [np.zeros((64, 64, 3), np.uint8)] * 2).read_bytes()

@@ -5,7 +5,6 @@ heading, by their size, and by the colour of their clothes.
 """
 
 import math
-from dataclasses import dataclass
 from itertools import combinations, count
 from typing import NamedTuple
 
@@ -18,6 +17,7 @@ _COASTING_S = 1.0  # A hidden person is taken to walk on for this long, and then
 _VELOCITY_S = 0.25  # Averages the tracker's jitter away, and still follows a turn.
 _LOOKS_S = 1.5  # Slow, so that the frames in which two people overlap do not mix their colours.
 _REACH, _REACH_PER_S = 1.5, 2.0  # Trunk lengths from the expected place, beyond which it is someone else.
+_OVERLAP = 2.0  # Trunk lengths. MediaPipe finds only one of two who are this close, and may leap between them.
 # What counts as much as being one trunk length away: a size that differs by this share, and a colour this far off.
 _SIZE_UNIT, _COLOUR_UNIT = 0.5, 0.15
 _DOUBT_S = 0.3  # Being hidden for this long counts the same, so that the one in front keeps their own id.
@@ -32,31 +32,36 @@ class Look(NamedTuple):
     """Red, green and blue, from 0 to 1."""
 
 
-@dataclass
 class _Known:
-    seen: float
-    centre: Floats
-    velocity: Floats
-    trunk: float
-    colour: Floats
+    def __init__(self, t: float, look: Look) -> None:
+        self.seen, self._last = t, look.centre
+        # The rest is as of the last clear sighting: one in which nobody else may have been mistaken for them.
+        self._clear, self._centre, self._velocity = t, look.centre, np.zeros(2)
+        self._trunk, self._colour = look.trunk, look.colour
+
+    def distance(self, t: float, look: Look) -> float:
+        """In trunk lengths, from where they are expected."""
+        expected = self._centre + self._velocity * min(t - self._clear, _COASTING_S)
+        return math.dist(look.centre, expected) / max(self._trunk, look.trunk)
 
     def cost(self, t: float, look: Look) -> float:
-        hidden = t - self.seen
-        expected = self.centre + self.velocity * min(hidden, _COASTING_S)
-        distance = math.dist(look.centre, expected) / max(self.trunk, look.trunk)
-        if distance > _REACH + _REACH_PER_S * hidden:
+        hidden, distance = t - self.seen, self.distance(t, look)
+        if min(distance, math.dist(look.centre, self._last) / look.trunk) > _REACH + _REACH_PER_S * hidden:
             return math.inf
-        size = abs(math.log(look.trunk / self.trunk)) / _SIZE_UNIT
-        colour = math.dist(look.colour, self.colour) / _COLOUR_UNIT
+        size = abs(math.log(look.trunk / self._trunk)) / _SIZE_UNIT
+        colour = math.dist(look.colour, self._colour) / _COLOUR_UNIT
         return distance + size + colour + min(hidden / _DOUBT_S, 1.0)
 
-    def update(self, t: float, look: Look) -> None:
-        dt = t - self.seen
-        self.velocity = self.velocity + (look.centre - self.centre - self.velocity * dt) / (dt + _VELOCITY_S)
+    def update(self, t: float, look: Look, clear: bool) -> None:
+        self.seen, self._last = t, look.centre
+        if not clear:
+            return
+        dt = t - self._clear
+        self._velocity = self._velocity + (look.centre - self._centre - self._velocity * dt) / (dt + _VELOCITY_S)
         share = min(dt, 0.2) / _LOOKS_S
-        self.trunk += share * (look.trunk - self.trunk)
-        self.colour = self.colour + share * (look.colour - self.colour)
-        self.seen, self.centre = t, look.centre
+        self._trunk += share * (look.trunk - self._trunk)
+        self._colour = self._colour + share * (look.colour - self._colour)
+        self._clear, self._centre = t, look.centre
 
 
 class Identities:
@@ -74,12 +79,14 @@ class Identities:
                 for body, known in self._known.items()
             }
         )
+        hidden = [known for body, known in self._known.items() if body not in ids.values()]
         for index, look in enumerate(looks):
             if index in ids:
-                self._known[ids[index]].update(t, look)
+                clear = all(known.distance(t, look) > _OVERLAP for known in hidden)
+                self._known[ids[index]].update(t, look, clear)
             else:
                 ids[index] = str(next(self._numbers))
-                self._known[ids[index]] = _Known(t, look.centre, np.zeros(2), look.trunk, look.colour)
+                self._known[ids[index]] = _Known(t, look)
         return [ids[index] for index in range(len(looks))]
 
 
