@@ -68,7 +68,7 @@ def tracker_file(name: str, folder: Path | None = None) -> Path:
     given = folder or os.environ.get(FOLDER_VARIABLE)
     if given:
         return _from_folder(name, Path(given))
-    import pooch  # type: ignore[import-untyped,unused-ignore]  # Slow to import, and most commands never need it.
+    import pooch  # Slow to import, and most commands never need it.
 
     return download(name, pooch.os_cache("kinecue") / f"mediapipe-{VISION_VERSION}")
 
