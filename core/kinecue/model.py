@@ -141,11 +141,11 @@ class Model:
         return Tracker(as_layout(layout), self.settings.joints(), depth, self.settings.any_view)
 
     def recognizer(self, layout: str | Layout, session: str = "", max_bodies: int = MAX_BODIES) -> Recognizer:
-        return Recognizer(self.for_layout(layout), layout, session, max_bodies)
+        return Recognizer(self, layout, session, max_bodies)
 
     def classify(self, clip: Recording) -> Classification:
         """Take the whole recording as one finished action."""
-        return classify(self.for_layout(clip.layout), clip)
+        return classify(self, clip)
 
 
 def file_of(model: str | PathLike[str]) -> Path:

@@ -19,7 +19,7 @@ def built_in():
 
 
 def fired(model, recording):
-    messages = recognize(model.for_layout(recording.layout), [recording])
+    messages = recognize(model, [recording])
     return [message.to for message in messages if isinstance(message, Transition) and message.to]
 
 

@@ -21,7 +21,7 @@ def command(model_path: ModelPath, paths: Paths, reading: "ReadOptions", jsonl: 
 
     model = Model.load(model_path)
     for people in read_files(*paths, options=reading):
-        answer = classify(model.for_layout(people[0].layout), people)
+        answer = classify(model, people)
         if jsonl:
             sys.stdout.buffer.write(f"{answer.model_dump_json()}\n".encode())
         else:

@@ -11,6 +11,7 @@ from kinecue_cli.output import print_table, say
 from kinecue_cli.remote import Server
 
 if TYPE_CHECKING:
+    from kinecue.protocol import ModelSummary
     from kinecue_client import Client
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="The model's name on the server.")]
@@ -25,13 +26,9 @@ def list_models(server: Server = None, jsonl: Jsonl = False) -> None:
     if jsonl:
         for model in models:
             print(json.dumps(model.model_dump()))
-    elif models:
-        rows = (
-            (m.name, m.method, ", ".join(m.classes), f"{m.size / 1024:,.0f} KiB", _when(m.uploaded)) for m in models
-        )
-        print_table(["name", "method", "classes", "size", "uploaded"], rows)
     else:
-        say("The server has no models. Add one with `kinecue models upload MODEL`.")
+        rows = ((m.name, m.method, ", ".join(m.classes), f"{m.size / 1024:,.0f} KiB", _when(m)) for m in models)
+        print_table(["name", "method", "classes", "size", "uploaded"], rows)
 
 
 @command.command()
@@ -91,5 +88,5 @@ def _client(server: str | None) -> "Client":
     return Client(server)
 
 
-def _when(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M}"
+def _when(model: "ModelSummary") -> str:
+    return "built in" if model.built_in else f"{datetime.fromtimestamp(model.uploaded):%Y-%m-%d %H:%M}"

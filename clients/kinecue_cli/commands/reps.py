@@ -42,9 +42,7 @@ def command(
     model = Model.load(model_path).for_counting()
     if assignments:
         model = model.adjusted(settings_from(assignments))
-    repetitions = []
-    for people in read_files(*paths, options=reading):
-        repetitions += count_repetitions(model.for_layout(people[0].layout), people)
+    repetitions = [each for people in read_files(*paths, options=reading) for each in count_repetitions(model, people)]
     if jsonl:
         sys.stdout.buffer.writelines(
             f"{row.model_dump_json()}\n".encode() for row in (*repetitions, *totals(repetitions))

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Callable
+from collections import Counter
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -13,50 +13,50 @@ from kinecue.methods.multiscale import MultiscaleSettings, train_detector
 from kinecue.model import FLAT, STARTER_FILE, Model
 from kinecue.model_file import Manifest, Section
 from kinecue.recording import Recording
-from kinecue.starter.repertoire import GESTURES, everyday, performance
+from kinecue.starter.repertoire import GESTURES, everyday, flurry, performance
 from kinecue.synthetic.views import in_a_picture, pinned
 from kinecue.training import training_set
 
-_PEOPLE = 48
-_JUDGED_PEOPLE = 12  # The judge of clips keeps every take that it learns from, and is most of the file.
-_EFFORT = 0.2
+# These were chosen on the odd subjects of MSRC-12, MSR Action3D, ReActIdle and the webcam clips.
+_PEOPLE = 60
+_JUDGED_PEOPLE = 10  # The judge of clips keeps every take that it learns from, and so trades accuracy against size.
+_ONE_FLURRY_IN = 3
+_PINNED = 0.4  # The share of people whose tracker does not show the body's travel.
+_EFFORT = 0.55
+# People who wait hardly move their legs, and trackers see legs worst. So these gain recall for no false trigger there.
+_EAGER_LEGS = {"sensitivity.jump": 0.65, "sensitivity.duck": 0.65, "sensitivity.kick": 0.7}
 
 
 def make(people: int = _PEOPLE, effort: float = _EFFORT) -> Model:
-    settings = MultiscaleSettings(effort=effort)
+    settings = MultiscaleSettings.parse({"effort": effort, **_EAGER_LEGS})
+    rng = np.random.default_rng(settings.seed)
+    shown = [performance(rng.permutation(list(GESTURES)).tolist(), one, f"synthetic{one}") for one in range(people)]
+    judged = min(people, _JUDGED_PEOPLE)
+    shown += [*map(flurry, range(0, people, _ONE_FLURRY_IN)), *map(everyday, range(people))]
+    examples = Counter(span.label for recording in shown for span in recording.spans or ())
     manifest = Manifest(
         method="multiscale",
         settings=settings.model_dump(mode="json"),
-        classes=tuple(sorted(GESTURES)),
-        examples=dict.fromkeys(sorted(GESTURES), people),
+        classes=tuple(sorted(examples)),
+        examples=dict(sorted(examples.items())),
         depth=True,
     )
-    flat = {FLAT + name: section for name, section in _sections(people, settings, _without_depth).items()}
-    return Model(manifest, _sections(people, settings, _with_depth) | flat)
-
-
-def _with_depth(recording: Recording, rng: np.random.Generator) -> Recording:
-    return pinned(recording) if rng.random() < 0.4 else recording
-
-
-def _without_depth(recording: Recording, rng: np.random.Generator) -> Recording:
+    deep = [pinned(recording) if rng.random() < _PINNED else recording for recording in shown]
     # Shares of a 16:9 picture that is taken for 4:3 make a person a quarter narrower.
-    return in_a_picture(recording, stretch=rng.uniform(0.75, 1.15))
+    flat = [in_a_picture(each, stretch=rng.uniform(0.75, 1.15), above=rng.uniform(-0.4, 0.7)) for each in shown]
+    sections = _sections(deep, judged, settings)
+    sections |= {FLAT + name: section for name, section in _sections(flat, judged, settings).items()}
+    return Model(manifest, sections)
 
 
-def _sections(
-    people: int, settings: MultiscaleSettings, view: Callable[[Recording, np.random.Generator], Recording]
-) -> dict[str, Section]:
-    rng, joints = np.random.default_rng(settings.seed), settings.joints()
-    shown = [
-        view(performance(rng.permutation(list(GESTURES)).tolist(), person, f"synthetic{person}"), rng)
-        for person in range(people)
-    ]
-    footage = [view(everyday(person), rng) for person in range(people)]
+def _sections(recordings: list[Recording], judged: int, settings: MultiscaleSettings) -> dict[str, Section]:
+    """As `kinecue.train` would give them, but the judge learns only from the first `judged` recordings."""
+    joints = settings.joints()
     with threadpool_limits(1):
-        sections, _ = train_detector(training_set(shown + footage, joints, True), settings, _quiet)
-        judged = training_set(shown[:_JUDGED_PEOPLE], joints, True)
-        sections["judge"] = train_judge(judged, joints, frozenset(), settings.seed, _quiet)
+        # The forecast is dropped: synthetic people say nothing of how real ones will fare.
+        sections, _ = train_detector(training_set(recordings, joints, settings.any_view), settings, _quiet)
+        data = training_set(recordings[:judged], joints, settings.any_view)
+        sections["judge"] = train_judge(data, joints, frozenset(), settings.seed, _quiet)
     return {name: _rounded(section) for name, section in sections.items()}
 
 

@@ -105,6 +105,27 @@ def performance(names: Sequence[str], person: int, title: str) -> Recording:
     return Performer(person).act(movements, title)
 
 
+def flurry(person: int) -> Recording:
+    """As in a game: punches in a row, and then jumps in a row, with no return to rest between them."""
+    rng = np.random.default_rng(person)
+    punches = [
+        (name, _gesture(name).ways[0](rng)) for name in rng.permutation(["punch_left", "punch_right"] * 2).tolist()
+    ]
+    way = _gesture("jump").ways[person % 2]
+    jumps = [("jump", way(rng)) for _ in range(5)]
+    return Performer(person).act(_in_a_row(punches) + _in_a_row(jumps), f"flurry_{person + 1}")
+
+
+def _in_a_row(movements: list[tuple[str, Movement]]) -> list[tuple[str, Movement]]:
+    """Each goes straight on from the one before, which has all but reached its first pose."""
+    joined = []
+    for index, (name, movement) in enumerate(movements):
+        seconds, ready = movement[0]
+        middle = movement[1:] if index == len(movements) - 1 else movement[1:-1]
+        joined.append((name, [(0.35 * seconds if index else seconds, ready), *middle]))
+    return joined
+
+
 def everyday(person: int) -> Recording:
     """Footage of no action, in which a person goes once through all the fidgets."""
     rng, ways = np.random.default_rng(person), _on_the_left(*FIDGETS) if person % 2 else FIDGETS

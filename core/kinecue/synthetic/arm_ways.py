@@ -15,9 +15,9 @@ def _waving(rng: Generator, inward: Limb, outward: Limb, beat_s: float, beats: i
 def wave_by_the_shoulder(rng: Generator) -> Movement:
     """A greeting, with the elbow low and much of the movement in the wrist."""
     upper = aim(rng.uniform(20, 55), rng.uniform(15, 80))
-    middle, swing, ahead = rng.uniform(-0.3, 0.3), rng.uniform(0.15, 0.5), rng.uniform(0.2, 1.1)
+    middle, swing, ahead = rng.uniform(-0.3, 0.3), rng.uniform(0.2, 0.55), rng.uniform(0.2, 1.3)
     inward, outward = ((upper, (middle + side * swing, 1, ahead)) for side in (-1, 1))
-    return _waving(rng, inward, outward, rng.uniform(0.17, 0.32), int(rng.integers(4, 8)))
+    return _waving(rng, inward, outward, rng.uniform(0.17, 0.38), int(rng.integers(4, 8)))
 
 
 def wave_from_the_elbow(rng: Generator) -> Movement:
@@ -86,12 +86,13 @@ def punch_from_the_hip(rng: Generator) -> Movement:
 def _sweep(rng: Generator, long_arm: bool) -> list[Pose]:
     """The hand out at its own side, ahead, and across the body."""
     if long_arm:
-        raised, out, across = rng.uniform(60, 90), rng.uniform(45, 90), rng.uniform(15, 40)
+        raised, out, across = rng.uniform(50, 90), rng.uniform(45, 95), rng.uniform(5, 40)
         arms = [(raised, out, out - 10), (raised, 20, 0), (raised, -across, -across - rng.uniform(15, 45))]
         forearm = raised + rng.uniform(5, 25)
     else:
-        raised, forearm = rng.uniform(25, 55), rng.uniform(90, 125)
-        arms = [(raised, 70, rng.uniform(35, 75)), (raised, 30, -5), (raised, -10, -rng.uniform(55, 80))]
+        raised, forearm, out = rng.uniform(20, 50), rng.uniform(75, 120), rng.uniform(35, 85)
+        inner = raised, rng.uniform(-10, 45), -rng.uniform(50, 80)
+        arms = [(raised + rng.uniform(0, 25), 75, out), (raised, 45, -5), inner]
     twist = rng.uniform(0, 15)
     return [
         Pose((aim(raised, upper), aim(forearm, lower)), twist=side * twist)

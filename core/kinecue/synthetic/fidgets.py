@@ -7,6 +7,7 @@ from kinecue.synthetic.poses import (
     AT_CHIN,
     BEHIND_BACK,
     CLASPED,
+    GUARD,
     ON_DESK,
     ON_HIP,
     REST,
@@ -45,6 +46,15 @@ def _scratch_the_head(rng: Generator) -> Movement:
     return _rubbing(rng, arm, None)
 
 
+def _raise_a_hand(rng: Generator) -> Movement:
+    """To drink, to phone or to ask. It goes up as a waving hand does, and then keeps still."""
+    on_the_way = Pose((aim(rng.uniform(15, 45), rng.uniform(20, 80)), aim(rng.uniform(70, 110), rng.uniform(0, 55))))
+    forearm = rng.uniform(-0.9, 0.2), 1.0, rng.uniform(-0.4, 1.0)
+    up = Pose((aim(rng.uniform(20, 140), rng.uniform(15, 85)), forearm))
+    half_s = rng.uniform(0.2, 0.55)
+    return [(half_s, on_the_way), (half_s, up), (rng.uniform(0.2, 1.5), up), (0.4, on_the_way), (0.4, REST)]
+
+
 def _scratch_the_other_arm(rng: Generator) -> Movement:
     arm = aim(rng.uniform(15, 50), -rng.uniform(0, 35)), aim(rng.uniform(70, 135), -rng.uniform(70, 100))
     return _rubbing(rng, arm, one_of(rng, None, None, ON_DESK))
@@ -57,7 +67,7 @@ def _busy_the_hands(rng: Generator) -> Movement:
 
 
 def _rest_the_arms(rng: Generator) -> Movement:
-    arm = one_of(rng, ON_HIP, BEHIND_BACK, CLASPED, ON_DESK, ACROSS_WAIST, (aim(25, 10), aim(105, -80)))
+    arm = one_of(rng, ON_HIP, BEHIND_BACK, CLASPED, ON_DESK, GUARD, ACROSS_WAIST, (aim(25, 10), aim(105, -80)))
     return _staying(rng, Pose(one_of(rng, arm, arm, arm, AT_CHIN), one_of(rng, arm, arm, None)))
 
 
@@ -117,4 +127,5 @@ FIDGETS: tuple[Way, ...] = (
     _bend_the_knees,
     _reach,
     _swing_the_arms,
+    *[_raise_a_hand, _raise_a_hand, _touch_the_face, _scratch_the_head],  # These come nearest to a gesture.
 )

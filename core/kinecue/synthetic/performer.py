@@ -10,14 +10,14 @@ from scipy.spatial.transform import Rotation
 from kinecue.arrays import Floats
 from kinecue.layouts import as_layout
 from kinecue.recording import Recording, Span
-from kinecue.skeleton import HEAD, LEFT_HIP, LIMBS, PARENTS, RIGHT_HIP, STANDING
-from kinecue.synthetic.poses import CLASPED, ON_DESK, ON_HIP, REST, Limb, Movement, Pose, aim, one_of
+from kinecue.skeleton import HEAD, LEFT_HIP, LIMBS, NECK, PARENTS, RIGHT_HIP, SPINE, STANDING
+from kinecue.synthetic.poses import CLASPED, GUARD, ON_DESK, ON_HIP, REST, Limb, Movement, Pose, aim, one_of
 
 _RATE = 30.0
 _BONES = (STANDING - STANDING[PARENTS]).astype(np.float64)
 _PARTS = "right_arm", "left_arm", "right_leg", "left_leg"
 _DIRECTIONS = 6 * len(_PARTS)  # A pose as numbers: the limbs' directions, then lean, tilt, twist and hop.
-_WITH_HABIT = 0.2
+_WITH_HABIT = 0.25
 
 
 class Performer:
@@ -31,6 +31,11 @@ class Performer:
         self._rng = rng = np.random.default_rng(seed)
         self._name, self._character = f"synthetic{seed}", character
         self._bones = _BONES * (1 + character * rng.uniform(-0.15, 0.1))
+        # Trackers disagree on where the trunk ends, and a Kinect takes hips that a bow hides for lower than they are.
+        self._bones[[SPINE, NECK]] *= 1 + character * rng.uniform(-0.25, 0.1)
+        self._bones[HEAD] *= 1 + character * rng.uniform(-0.2, 0.4)
+        self._sinking = character * rng.uniform(0, 0.3)
+        self._hip_hike = rng.uniform(0, 25)  # Degrees by which a level thigh lifts its side of the pelvis.
         self._pace = np.exp(character * rng.normal(0, 0.12))
         self._facing = Rotation.from_euler("y", character * rng.normal(0, 10), degrees=True)
         self._place = np.array([character * rng.uniform(-0.6, 0.6), -1.0, 2.7 + character * rng.uniform(-0.6, 0.6)])
@@ -38,13 +43,13 @@ class Performer:
         self._arm_depth = 1 + character * rng.uniform(-0.15, 0.45)
         arm: Limb | None = aim(rng.uniform(6, 18), rng.uniform(70, 130)), aim(rng.uniform(5, 30), rng.uniform(-15, 40))
         if rng.random() < _WITH_HABIT * character:
-            arm = one_of(rng, CLASPED, ON_DESK, ON_HIP)
+            arm = one_of(rng, CLASPED, GUARD, ON_DESK, ON_HIP)
         stance, give = rng.uniform(0.01, 0.14), character * rng.uniform(0, 0.14)
-        leg = (stance, -1.0, give), (stance, -1.0, -give)
+        leg = (stance, -1.0, give), (stance, -1.0, -give - character * rng.uniform(0, 0.25))
         self._rest = Pose(arm, arm, leg, leg)
 
     def act(self, movements: Sequence[tuple[str | None, Movement]], name: str) -> Recording:
-        """The movements in turn, with rest around each, in `kinect_v1`. Those with a label get a span."""
+        """The movements in turn, in `kinect_v1`. Those with a label get a span, and those that end at rest a pause."""
         rng, resting = self._rng, self._numbers(REST)
         times, keys, edges = [0.0, 0.7], [resting, resting], []
         for label, movement in movements:
@@ -54,8 +59,9 @@ class Performer:
                 keys.append(self._numbers(pose) + style * (pose != REST))
             if label:
                 edges.append((start, times[-1], label))
-            times.append(times[-1] + rng.uniform(0.5, 1.2))
-            keys.append(resting)
+            if movement[-1][1] == REST:
+                times.append(times[-1] + rng.uniform(0.5, 1.2))
+                keys.append(resting)
         t = np.arange(0, times[-1], 1 / _RATE)
         numbers = PchipInterpolator(times, keys)(t)
         numbers[:, :_DIRECTIONS] += self._straying(numbers[:, :_DIRECTIONS] - resting[:_DIRECTIONS])
@@ -88,15 +94,19 @@ class Performer:
         """Frames × joints × 3, over a floor at 0."""
         lean, tilt, twist, hop = numbers[:, _DIRECTIONS:].T
         trunk = Rotation.from_euler("yxz", np.c_[twist, -lean, -tilt], degrees=True).as_matrix()
-        pelvis = Rotation.from_euler("yz", np.c_[twist, -tilt] / 2, degrees=True).as_matrix()
+        limbs = numbers[:, :_DIRECTIONS].reshape(-1, len(_PARTS), 2, 3).swapaxes(0, 1)
+        right_thigh, left_thigh = limbs[2:, :, 0, 1]
+        roll = self._hip_hike * (right_thigh - left_thigh) - tilt / 2
+        pelvis = Rotation.from_euler("yz", np.c_[twist / 2, roll], degrees=True).as_matrix()
         bones = np.tile(self._bones, (len(numbers), 1, 1))
-        for part, halves in zip(_PARTS, numbers[:, :_DIRECTIONS].reshape(-1, 4, 2, 3).swapaxes(0, 1), strict=True):
+        for part, halves in zip(_PARTS, limbs, strict=True):
             is_arm = part.endswith("arm")
             pointing = halves * [-1 if part.startswith("left") else 1, 1, -self._arm_depth if is_arm else -1]
             pointing /= np.linalg.norm(pointing, axis=2, keepdims=True)
             # A hand goes with its forearm, and a foot stays level.
             joints, half = (LIMBS[part][1:], [0, 1, 1]) if is_arm else (LIMBS[part][1:3], [0, 1])
             bones[:, joints] = pointing[:, half] * np.linalg.norm(self._bones[joints], axis=1, keepdims=True)
+        bones[:, LEFT_HIP:] *= 1 - self._sinking * np.sin(np.radians(lean))[:, None, None] ** 2
         bones[:, HEAD, 2] -= 0.06 * np.sin(np.radians(lean))  # The head nods into a lean.
         bones[:, :LEFT_HIP] = bones[:, :LEFT_HIP] @ trunk.swapaxes(1, 2)
         bones[:, [LEFT_HIP, RIGHT_HIP]] = bones[:, [LEFT_HIP, RIGHT_HIP]] @ pelvis.swapaxes(1, 2)

@@ -1,7 +1,7 @@
 """Key poses in degrees, from which the ways of doing a gesture are written."""
 
 from collections.abc import Callable
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from kinecue.synthetic.gestures import Direction
 
 Limb = tuple[Direction, Direction]
 """Where its upper and its lower half point."""
+Option = TypeVar("Option")
 
 
 class Pose(NamedTuple):
@@ -66,8 +67,8 @@ def crouched(thigh: float, shin: float, apart: float, lean: float, arms: Limb | 
     return Pose(arms, arms, leg, leg, lean)
 
 
-def one_of(rng: np.random.Generator, *limbs: Limb | None) -> Limb | None:
-    return limbs[rng.integers(len(limbs))]
+def one_of(rng: np.random.Generator, *options: Option) -> Option:
+    return options[rng.integers(len(options))]
 
 
 def there_and_back(pose: Pose, there_s: float, held_s: float, back_s: float) -> Movement:

@@ -38,8 +38,11 @@ def pinned(recording: Recording) -> Recording:
     return replace(recording, joints=recording.joints - hips + hips[0])
 
 
-def in_a_picture(recording: Recording, stretch: float = 1.0) -> Recording:
-    """In perspective and without depth, as from a 2D tracker whose x is `stretch` times too large."""
+def in_a_picture(recording: Recording, stretch: float = 1.0, above: float = 0.0) -> Recording:
+    """In perspective and without depth, as from a 2D tracker.
+
+    Its x is `stretch` times too large, and its camera stands `above` metres higher than the sensor did.
+    """
     depths = recording.joints[..., 2:]
-    joints = recording.joints * [stretch, 1, 1] * np.median(depths) / depths
+    joints = (recording.joints - [0, above, 0]) * [stretch, 1, 1] * np.median(depths) / depths
     return replace(recording, joints=joints, layout=recording.layout.model_copy(update={"depth": False}))

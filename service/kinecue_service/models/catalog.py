@@ -1,4 +1,7 @@
-"""Models by name. A name points at a version, which is kept by its hash and outlives the name for saved sessions."""
+"""Models by name. A name points at a version, which is kept by its hash and outlives the name for saved sessions.
+
+The name `starter` stands for the built-in model whenever the store has none of that name.
+"""
 
 import asyncio
 import hashlib
@@ -6,11 +9,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from weakref import WeakValueDictionary
 
 from kinecue import no_model
 from kinecue.errors import ModelError
-from kinecue.model import Model
+from kinecue.model import STARTER, STARTER_FILE, Model
 from kinecue.protocol import ModelSummary
 from kinecue_service.errors import ServiceError, StoreError
 from kinecue_service.store import Change, Store
@@ -63,6 +67,15 @@ class Models:
         self._checking = asyncio.Semaphore(2)  # A model takes several times its file's size while it is unpacked.
         self._known: dict[str, ModelSummary] = {}
         """What the names in use last pointed at, in case the store forgets."""
+        self._starter_stored_in = ""
+        """The store's epoch when a stored model last had the built-in one's name."""
+
+    async def listing(self) -> list[ModelSummary]:
+        """The stored models, and then the built-in one unless it is hidden."""
+        stored = await self.summaries()
+        if any(summary.name == STARTER for summary in stored):
+            return stored
+        return [*stored, (await asyncio.to_thread(_built_in))[0]]
 
     async def summaries(self) -> list[ModelSummary]:
         metas = sorted((await self._store.blobs(_NAMES)).items())
@@ -76,9 +89,11 @@ class Models:
     async def find(self, name: str) -> tuple[ModelSummary, Version] | None:
         """Raises ModelError if it is there, but cannot be used."""
         if (meta := await self._store.meta(_NAMES, name)) is None:
-            return None
+            return await self._find_built_in() if name == STARTER else None
         if not (summary := _summary(name, meta)):
             raise _damaged()
+        if name == STARTER:
+            self._starter_stored_in = await self._epoch()
         self._known[name] = max(summary, self._known.get(name, summary), key=lambda known: known.uploaded)
         version = await self.version(summary.digest)
         return (summary, version) if version else None
@@ -89,7 +104,9 @@ class Models:
         async with self._loading:
             if not (version := self._loaded.get(digest)) and (data := await self._store.blob(_VERSIONS, digest)):
                 version = self._remember(await asyncio.to_thread(_checked, digest, data))
-            return version
+        if version is None and (built_in := await asyncio.to_thread(_built_in))[0].digest == digest:
+            return built_in[1]
+        return version
 
     async def put(self, name: str, data: bytes, replacing: ModelSummary | None = None) -> ModelSummary:
         """Check a model file, and serve it under this name. With `replacing`, only in place of that one."""
@@ -99,25 +116,23 @@ class Models:
         async with self._checking:
             version = self._remember(await asyncio.to_thread(Version.of, data))
         model = version.model
-        summary = ModelSummary(
-            name=name,
-            digest=model.digest,
-            size=len(data),
-            uploaded=time.time(),
-            method=model.manifest.method,
-            classes=list(model.classes),
-        )
+        summary = _summarized(name, version, uploaded=time.time())
         meta = names.get(name, b"")
+        stale = replacing and (_summary(name, meta) != replacing if name in names else not replacing.built_in)
         changes = [_kept(version), Change(_NAMES, name, _meta(summary), expected=meta if replacing else None)]
-        if (replacing and _summary(name, meta) != replacing) or not await self._change(changes):
+        if stale or not await self._change(changes):
             raise ServiceError("conflict", f"The model {name!r} changed meanwhile. Try again.")
         self._known[name] = summary
+        if name == STARTER:
+            self._starter_stored_in = await self._epoch()
         self._bus.publish(CHANGED, b"")
         log("Model stored", model=name, digest=model.digest)
         return summary
 
     async def delete(self, name: str) -> None:
         if not await self._store.delete_blob(_NAMES, name):
+            if name == STARTER:
+                raise ServiceError("conflict", f"{name!r} is built in, and stays. Upload a model to take its name.")
             raise unknown_model(name)
         self._known.pop(name, None)
         self._bus.publish(CHANGED, b"")
@@ -125,7 +140,7 @@ class Models:
 
     async def forget_deleted(self, names: Iterable[str], epoch: str) -> None:
         """These names were not found. Unless the store has restarted since `epoch`, someone deleted them."""
-        if (await self._store.head())[0].epoch == epoch:
+        if await self._epoch() == epoch:
             for name in names:
                 self._known.pop(name, None)
 
@@ -164,6 +179,17 @@ class Models:
         ]
         return bool(spare) and await self._store.change_blobs(spare + [Change(_USED, each.name, b"") for each in spare])
 
+    async def _find_built_in(self) -> tuple[ModelSummary, Version] | None:
+        """None while sessions run a stored `starter` that a restart of the store has lost, and `put_back` restores."""
+        known = self._known.get(STARTER)
+        if known and known.digest in self._in_use() and await self._epoch() != self._starter_stored_in:
+            return None
+        self._known.pop(STARTER, None)
+        return await asyncio.to_thread(_built_in)
+
+    async def _epoch(self) -> str:
+        return (await self._store.head())[0].epoch
+
     async def _change(self, changes: list[Change]) -> bool:
         try:
             return await self._store.change_blobs(changes)
@@ -176,6 +202,24 @@ class Models:
         version = self._loaded.setdefault(version.model.digest, version)
         self._recent.append(version)
         return version
+
+
+@cache
+def _built_in() -> tuple[ModelSummary, Version]:
+    version = Version.of(STARTER_FILE.read_bytes())
+    return _summarized(STARTER, version, uploaded=0, built_in=True), version
+
+
+def _summarized(name: str, version: Version, uploaded: float, built_in: bool = False) -> ModelSummary:
+    return ModelSummary(
+        name=name,
+        digest=version.model.digest,
+        size=len(version.data),
+        uploaded=uploaded,
+        method=version.model.manifest.method,
+        classes=list(version.model.classes),
+        built_in=built_in,
+    )
 
 
 def _meta(summary: ModelSummary) -> bytes:

@@ -21,7 +21,7 @@ _CLIP = {"application/json": {"schema": {"type": "object", "description": "A Cli
 
 @router.get("", dependencies=[needs("manage", "watch", "send")])
 async def list_models(replica: TheReplica) -> list[ModelSummary]:
-    return await replica.models.summaries()
+    return await replica.models.listing()
 
 
 @router.put("/{name}", dependencies=[needs("manage")], openapi_extra={"requestBody": {"content": _FILE}})
@@ -62,7 +62,7 @@ async def adjust_model(name: ModelName, adjustment: Adjustment, replica: TheRepl
 
 @router.delete("/{name}", dependencies=[needs("manage")], status_code=204)
 async def delete_model(name: ModelName, replica: TheReplica) -> None:
-    """Sessions that use it go on with it, and can resume."""
+    """Sessions that use it go on with it, and can resume. Deleting a stored `starter` brings back the built-in one."""
     await replica.models.delete(name)
 
 
