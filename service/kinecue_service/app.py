@@ -1,5 +1,6 @@
 """The FastAPI application: its routes, the guard in front of them, and how a refusal looks."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -9,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -19,10 +21,24 @@ from kinecue.protocol import MAX_REQUEST_BYTES, Error, ErrorCode
 from kinecue_service.access import Access
 from kinecue_service.errors import ServiceError, noted, refusal
 from kinecue_service.replica import open_replica
-from kinecue_service.routes import console, models, operations, sessions, streams, teaching
+from kinecue_service.routes import (
+    console,
+    history,
+    lessons,
+    models,
+    operations,
+    sessions,
+    starter,
+    streams,
+    teaching,
+    tracker,
+)
 from kinecue_service.settings import Settings
 
-ROUTERS = [streams.router, models.router, sessions.router, teaching.router, operations.router, console.router]
+ROUTERS = [
+    each.router
+    for each in (streams, models, sessions, history, teaching, lessons, starter, operations, console, tracker)
+]
 
 _SAFE_HEADERS = [
     (b"x-content-type-options", b"nosniff"),
@@ -43,9 +59,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         async with open_replica(chosen) as app.state.replica:
             yield
 
-    app = FastAPI(
+    # Its pages /docs and /redoc load their scripts from this server, so they work without internet.
+    app = FastAPIOffline(
         title="Kinecue", version=version("kinecue"), responses={"default": {"model": Error}}, lifespan=lifespan
     )
+    app.state.fetching = asyncio.Lock()
     for router in ROUTERS:
         app.include_router(router)
     app.mount("/client", StaticFiles(packages=[("kinecue_js", "")]))

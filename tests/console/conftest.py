@@ -1,5 +1,6 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from tests.console.browsing import checked_page
 from tests.console.lessons import SCOPED_TOKENS, Lesson
 from tests.servers import Server
 from tests.service.wire import PATIENCE_S
@@ -9,11 +10,10 @@ expect.set_options(timeout=1000 * PATIENCE_S)
 
 
 @pytest.fixture(scope="session")
-def server():
-    """Shared, so each test keeps to names of its own."""
-    with Server(
-        token="a-token-for-everything", **{f"{scope}_token": t for scope, t in SCOPED_TOKENS.items()}
-    ) as shared:
+def server(tmp_path_factory):
+    """Shared, so each test keeps to names of its own. Its folder of tracker files is empty, so it downloads nothing."""
+    tokens = {f"{scope}_token": token for scope, token in SCOPED_TOKENS.items()}
+    with Server(token="a-token-for-everything", tracker_dir=tmp_path_factory.mktemp("tracker"), **tokens) as shared:
         yield shared
 
 
@@ -21,7 +21,17 @@ def server():
 def lesson(server):
     lesson = Lesson(server)
     yield lesson
-    lesson.call("DELETE")
+    lesson.whole("DELETE", params={"takes": len(lesson.examples())}).raise_for_status()
+
+
+@pytest.fixture(scope="session")
+def taught(server):
+    """A lesson whose model was trained on the server, and finds the waves and kicks of `Performer(seed=3)`."""
+    lesson = Lesson(server)
+    for gesture in ("wave", "kick"):
+        lesson.add(gesture)
+    assert lesson.train({"effort": 0.3})["state"] == "done"
+    return lesson
 
 
 # Playwright keeps an event loop running in this thread, which the tests of other files must not find there.
@@ -33,13 +43,5 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """Fails the test if a script throws, the page's policy is broken, or anything is asked of a second host."""
-    with browser.new_context(viewport={"width": 920, "height": 600}) as context:
-        context.set_default_timeout(1000 * PATIENCE_S)
-        page, faults, hosts = context.new_page(), [], set()
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("request", lambda request: hosts.add(request.url.split("/")[2]))
+    with checked_page(browser) as page:
         yield page
-    assert not faults
-    assert len(hosts) == 1

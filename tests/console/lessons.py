@@ -1,5 +1,7 @@
 """The REST calls of teaching, as a program makes them."""
 
+import io
+import zipfile
 from urllib.parse import quote
 
 from tests.service.wire import eventually, new_name
@@ -22,6 +24,29 @@ def clip(*gestures, **fields):
     return {"layout": "kinect_v1", "t": person.t.tolist(), "joints": person.joints.tolist()} | fields
 
 
+def table(recording):
+    """A CSV file without a header, which says neither its layout nor its rate."""
+    rows = recording.joints.reshape(len(recording.t), -1)
+    return "\n".join(",".join(map(str, row)) for row in rows).encode()
+
+
+def msrc12(recording):
+    """The `.csv` and the `.sep` that MSRC-12 would have for this recording."""
+    rows = [
+        " ".join(map(str, [round(1e6 * (1 + t)), *(value for joint in pose for value in (*joint, 2))]))
+        for t, pose in zip(recording.t, recording.joints, strict=True)
+    ]
+    return "\n".join(rows).encode(), "\n".join(f"{start + 1} {end}" for start, end, _ in recording.spans).encode()
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
 def refusal(response):
     return response.status_code, response.json()["code"]
 
@@ -35,6 +60,13 @@ class Lesson:
 
     def call(self, method, rest="", **options):
         return self.server.request(method, f"/v1/examples/{self._step}{rest}", **options)
+
+    def whole(self, method="GET", rest="", **options):
+        """A call about the lesson as the console sees it."""
+        return self.server.request(method, f"/v1/lessons/{self._step}{rest}", **options)
+
+    def upload(self, content, name, **query):
+        return self.whole("POST", "/uploads", params={"name": name, **query}, content=content).raise_for_status().json()
 
     def examples(self):
         return self.call("GET").raise_for_status().json()

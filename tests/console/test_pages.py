@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import numpy as np
 from playwright.sync_api import expect
-from tests.console.browsing import drop, open_page, press, sign_in, triggered
+from tests.console.browsing import drop, go, open_page, press, sign_in, triggered
 from tests.console.lessons import ENDLESS, SCOPED_TOKENS, Lesson
 from tests.console.performer import Performer
 from tests.servers import Server
@@ -17,10 +17,6 @@ from tests.support import CLASSES
 from kinecue.skeleton import LIMBS
 
 HTML = '<img src=x onerror="document.title=1"><b>&amp;' + "W" * 70
-
-
-def go(page, name):
-    page.get_by_role("navigation", name="Pages").get_by_role("link", name=name).press("Enter")
 
 
 def test_the_token_is_asked_for_checked_and_kept_out_of_addresses(page, server):
@@ -41,9 +37,9 @@ def test_the_token_is_asked_for_checked_and_kept_out_of_addresses(page, server):
 def test_an_empty_server_says_what_to_do_and_a_restart_loses_nothing(page, model_path):
     with Server() as server:
         open_page(page, server)
-        expect(page.get_by_text("kinecue capture webcam")).to_be_visible()
+        expect(page.get_by_text(f"kinecue capture webcam --server {server.url}")).to_be_visible()
         go(page, "Models")
-        expect(page.get_by_text("No models yet")).to_be_visible()
+        expect(page.get_by_role("heading", name="starter")).to_be_visible()
         go(page, "Teach")
         expect(page.get_by_text("Record three takes")).to_be_visible()
         expect(page.get_by_role("button", name="Train")).to_be_disabled()
@@ -119,7 +115,7 @@ def test_a_model_is_uploaded_tuned_downloaded_and_deleted(page, server, lesson, 
     expect(page.get_by_role("rowheader")).to_have_text(CLASSES)
 
     page.get_by_role("radio", name="Balanced").press("ArrowLeft")
-    expect(page.get_by_label("Sensitivity of bow")).to_have_value("strict")
+    eventually(lambda: lesson.served().json()["description"]["settings"]["sensitivity"] == "strict")
     expect(page.get_by_role("radio", name="Strict")).to_be_focused()
     page.get_by_label("Sensitivity of bow").select_option("eager")
     settings = eventually(
@@ -133,6 +129,7 @@ def test_a_model_is_uploaded_tuned_downloaded_and_deleted(page, server, lesson, 
     press(page, f"Delete {lesson.model}")
     press(page.get_by_role("dialog"), "Delete")
     expect(page.get_by_text("Deleted")).to_be_visible()
+    expect(page.get_by_role("heading", name="Models", level=1)).to_be_focused()
     assert lesson.served().status_code == 404
 
 
@@ -146,7 +143,7 @@ def test_a_failed_upload_says_why_and_changes_nothing(page, server, lesson, mode
     press(page, "Dismiss")
     page.get_by_role("main").get_by_role("link", name="Teach").press("Enter")
     drop(page.locator(".teach"), "holiday.npz", b"not an archive")
-    expect(page.get_by_role("alert")).to_contain_text("holiday.npz")
+    expect(page.get_by_role("dialog")).to_contain_text("holiday.npz")
     assert (lesson.served().json()["digest"], lesson.examples()) == (before, [])
 
 
@@ -170,7 +167,8 @@ def test_long_names_that_hold_html_stay_text_and_fit_a_phone(page, server):
         go(page, "Teach")
         check(page.locator(".gesture").first, page.get_by_label("Session"))
         drop(page.locator(".teach"), f"{HTML}.npz", b"")
-        check(page.get_by_role("alert"))
+        check(page.get_by_role("dialog"))
+        press(page, "Close")
         page.get_by_role("button", name="take 1").press("Enter")
         check(page.get_by_role("dialog"))
         page.goto(f"{server.url}/#/models/{quote(HTML, safe='')}")

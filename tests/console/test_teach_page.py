@@ -4,7 +4,7 @@ import zipfile
 
 import pytest
 from playwright.sync_api import expect
-from tests.console.browsing import drop, open_page, press, triggered
+from tests.console.browsing import drop, name_gesture, open_page, press, triggered
 from tests.console.lessons import ENDLESS, Lesson, npz
 from tests.console.performer import Performer
 from tests.servers import Server
@@ -27,13 +27,14 @@ def test_from_an_empty_server_three_gestures_are_taught_and_then_trigger(page):
         expect(page.get_by_text("No model yet")).to_be_visible()
         page.get_by_label("Countdown").select_option("1")
         for gesture in ("wave", "kick", "bow"):
-            page.get_by_label("New gesture").fill(gesture)
-            page.keyboard.press("Enter")
+            name_gesture(page, gesture)
+            expect(page.get_by_label(f"Record {gesture}")).to_be_focused()
             with page.expect_request("**/series"):
-                page.keyboard.press("Enter")  # The focus has moved to Record.
+                page.keyboard.press("Enter")
             performer.do(rest=1)
             performer.do(*[gesture] * 3, rest=0.2)
             expect(page.get_by_role("button", name=f"{gesture}, take")).to_have_count(3)
+            expect(page.get_by_role("dialog")).to_be_hidden()
         assert len(page.evaluate("pitches")) >= 3 * 3
         expect(page.get_by_text("Cut at").first).to_be_visible()
 
@@ -44,7 +45,7 @@ def test_from_an_empty_server_three_gestures_are_taught_and_then_trigger(page):
         expect(page.get_by_text("Trained on these takes.")).to_be_visible()
         performer.speed = 3
         expect(page.get_by_text("false triggers are unknown")).to_be_visible()
-        expect(page.get_by_text("Found 1 of 1")).to_have_count(3)
+        expect(page.get_by_text("Found 1 of 1 · Sensitivity")).to_have_count(3)
         expect(page.get_by_text("Nothing has triggered yet.")).to_be_visible()
         later = ["bow", "wave", "kick", "kick", "wave", "bow"]
         performer.do(*later)
@@ -53,12 +54,15 @@ def test_from_an_empty_server_three_gestures_are_taught_and_then_trigger(page):
 
         # One click turns the newest trigger into an example.
         press(page, "None of these")
-        expect(page.get_by_text("The takes have changed")).to_be_visible()
+        expect(page.get_by_text("The takes or choices have changed")).to_be_visible()
         lesson = Lesson(server, "gestures")
         corrected = lesson.examples()[-1]
         assert corrected["label"] == "none"
         assert 2 < corrected["seconds"] < 5
+        expect(page.get_by_role("button", name="Missed one?")).to_be_focused()
+        expect(page.get_by_text("saved as None of these")).to_be_visible()
         press(page, "Undo")
+        expect(page.get_by_text("saved as None of these")).to_be_hidden()
         expect(page.get_by_text("Trained on these takes.")).to_be_visible()
         assert len(lesson.examples()) == 9
 
@@ -78,7 +82,7 @@ def test_dropped_takes_are_trimmed_by_keyboard_renamed_exported_and_deleted(page
     page.get_by_role("button", name="kick, take 1").press("Enter")
     press(page, "Delete")
     press(page.get_by_role("dialog", name="Delete this take?"), "Delete")
-    expect(page.get_by_text("0 of 3 takes")).to_be_visible()
+    expect(page.get_by_role("button", name="kick, take")).to_have_count(0)
     press(page, "Rename wave")
     page.keyboard.type("hello\n")
     expect(page.get_by_role("button", name="hello, take")).to_have_count(2)
@@ -86,17 +90,6 @@ def test_dropped_takes_are_trimmed_by_keyboard_renamed_exported_and_deleted(page
         press(page, "Export")
     with zipfile.ZipFile(download.value.path()) as archive:
         assert archive.namelist() == ["hello/0001.npz", "hello/0002.npz"]
-
-
-def test_a_table_that_does_not_say_its_layout_and_rate_is_asked_for_them(page, server, lesson):
-    rows = Person(1).perform(["bow"]).joints.reshape(-1, 60)
-    open_page(page, server, "teach", lesson.model)
-    drop(page.locator(".gesture"), "idle.csv", "\n".join(",".join(map(str, row)) for row in rows).encode())
-    for question, answer in (("Layout", "kinect_v1"), ("Frames a second", "15")):
-        page.get_by_label(question).fill(answer)
-        page.keyboard.press("Enter")
-    expect(page.get_by_text("Added 1 example.")).to_be_visible()
-    assert [(each["label"], round(15 * each["seconds"]) + 1) for each in lesson.examples()] == [("none", len(rows))]
 
 
 def test_a_take_that_is_stopped_stores_nothing(page, server, lesson):
@@ -119,3 +112,5 @@ def test_a_job_is_shown_while_it_runs_and_can_be_cancelled(page, server, lesson)
     press(page, "Cancel")
     expect(page.get_by_text("Training was cancelled")).to_be_visible()
     assert lesson.job().json()["state"] == "cancelled"
+    lesson.add("kick")
+    expect(page.get_by_text("Ready to learn 2 gestures")).to_be_visible()

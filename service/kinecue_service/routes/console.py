@@ -12,8 +12,10 @@ FOLDER = Path(__file__).parents[1] / "console"
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
-    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types tracker"
 )
+# A worker has the policy that came with its own script. This one runs MediaPipe, whose reports to Google it blocks.
+_WORKER, _WORKER_POLICY = "worker.js", "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self'"
 _HEADERS = {"Content-Security-Policy": _POLICY, "Referrer-Policy": "no-referrer", "Cache-Control": "no-cache"}
 
 # Windows's registry may call scripts plain text, which browsers refuse to run.
@@ -28,6 +30,8 @@ class Assets(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
         response.headers.update(_HEADERS)
+        if Path(path).name == _WORKER:
+            response.headers["Content-Security-Policy"] = _WORKER_POLICY
         return response
 
 

@@ -30,7 +30,9 @@ from kinecue_service.teaching.schema import (
 router = APIRouter(prefix="/v1", tags=["teaching"], dependencies=[needs("manage")])
 
 _SKELETONS = [needs("watch")]
-_FILE = {"requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}}
+FILE_BODY = {
+    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+}
 _CLIP = {"requestBody": {"content": {"application/json": {"schema": {"description": "A Clip, with label and trim."}}}}}
 
 
@@ -57,7 +59,7 @@ async def add_clip(model: ModelName, request: Request, replica: TheReplica) -> E
         return (await replica.examples.add(model, [stored]))[0]
 
 
-@router.post("/examples/{model}/files", status_code=201, openapi_extra=_FILE)
+@router.post("/examples/{model}/files", status_code=201, openapi_extra=FILE_BODY)
 async def add_file(
     model: ModelName,
     options: Annotated[FileOptions, Query()],
@@ -85,9 +87,16 @@ async def record_series(model: ModelName, take: NewSeries, request: Request, rep
         raise ServiceError("not_found", f"The session {take.session!r} is not connected.")
     if replica.takes.locked():
         raise ServiceError("busy", f"This server is recording its limit of {MAX_TAKES} takes. Try again.")
+
+    async def check_wanted() -> None:
+        if replica.stopping:
+            raise ServiceError("busy", "The server is stopping, so this take was not saved. Record it again.")
+        if await request.is_disconnected():
+            raise ServiceError("bad_request", "The take was abandoned.")
+
     replica.jobs.expect()
     async with replica.takes:
-        recorded = await record(replica.bus, take, request.is_disconnected)
+        recorded = await record(replica.bus, take, check_wanted)
         return Series(examples=await replica.examples.add(model, recorded.examples), cuts=recorded.cuts)
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from kinecue_service.errors import ServiceError
 from kinecue_service.store import Change, Store
@@ -20,10 +20,13 @@ class Examples:
         self._store = store
         self._counting = asyncio.Lock()
 
+    async def models(self) -> list[str]:
+        return sorted(await self._store.blobs(_SETS))
+
     async def sets(self) -> list[ExampleSet]:
         return [
             ExampleSet(model=model, examples=Counter(example.label for example in await self.of(model)))
-            for model in sorted(await self._store.blobs(_SETS))
+            for model in await self.models()
         ]
 
     async def of(self, model: str) -> list[Example]:
@@ -63,6 +66,13 @@ class Examples:
             await self._store.change_blobs([Change(_SETS, model, b"1"), *changes])
         return added
 
+    async def add_unknown(self, model: str, new: Sequence[Stored]) -> list[Example]:
+        """As `add`, but without the takes that the model has, or that come twice."""
+        outlines = {_outline(stored.example) for stored in new}
+        alike = [await self.get(model, each.id) for each in await self.of(model) if _outline(each) in outlines]
+        unknown = await asyncio.to_thread(_without, new, alike)
+        return await self.add(model, unknown) if unknown else []
+
     async def change(self, model: str, id: str, change: ExampleChange) -> Example:
         meta, stored = await self._store.meta(_space(model), id), await self.get(model, id)
         example = await asyncio.to_thread(material.changed, stored, change)
@@ -72,18 +82,44 @@ class Examples:
 
     async def delete(self, model: str, id: str | None = None) -> None:
         """Without an id, all of them."""
-        space = _space(model)
         async with self._counting:
-            ids = [id] if id else await self._store.blobs(space)
-            deleted = await self._store.change_blobs([Change(space, each, b"") for each in ids])
-            if not await self._store.blobs(space):
-                await self._store.delete_blob(_SETS, model)
+            deleted = await self._delete(model, [id] if id else await self._store.blobs(_space(model)))
         if id and not deleted:
             raise _missing(model, id)
+
+    async def delete_counted(self, model: str, label: str | None, expected: int) -> None:
+        """Those of one class, or else all, but only if they are as many as the user was told."""
+        async with self._counting:
+            ids = [example.id for example in await self.of(model) if label in (None, example.label)]
+            if len(ids) != expected:
+                raise ServiceError("conflict", f"That would delete {len(ids)} examples, not {expected}. Look again.")
+            await self._delete(model, ids if label else await self._store.blobs(_space(model)))
+
+    async def _delete(self, model: str, ids: Iterable[str]) -> bool:
+        space = _space(model)
+        deleted = await self._store.change_blobs([Change(space, id, b"") for id in ids])
+        if not await self._store.blobs(space):
+            await self._store.delete_blob(_SETS, model)
+        return bool(deleted)
 
 
 def fingerprint(examples: Sequence[Example]) -> str:
     return hashlib.sha256(b"".join(sorted(map(_meta, examples)))).hexdigest()[:16]
+
+
+def _outline(example: Example) -> tuple[str, float]:
+    """Two examples that differ in this are not the same take, so their frames need not be read."""
+    return example.label, round(example.end - example.start, 2)
+
+
+def _without(new: Sequence[Stored], known: Sequence[Stored]) -> list[Stored]:
+    seen, unknown = {stored.identity() for stored in known}, []
+    for stored in new:
+        identity = stored.identity()
+        if identity not in seen:
+            unknown.append(stored)
+        seen.add(identity)
+    return unknown
 
 
 def _example(model: str, id: str, meta: bytes) -> Example | None:

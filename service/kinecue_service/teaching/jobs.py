@@ -46,8 +46,17 @@ class Jobs:
         self._tasks: dict[str, asyncio.Task[None]] = {}
         """This replica's jobs, by id."""
 
-    async def latest(self, model: str) -> Job:
+    async def find(self, model: str) -> Job | None:
         job, _ = await self._read(model)
+        return job
+
+    async def origin(self, model: str) -> tuple[ModelSummary | None, bool]:
+        """The model that serves under this name, and whether it was made elsewhere than from these examples."""
+        summary, serving = await self._serving(model)
+        return summary, serving is not None and await self._store.meta(_TAUGHT, model) != _mark(serving)
+
+    async def latest(self, model: str) -> Job:
+        job = await self.find(model)
         if not job:
             raise ServiceError("not_found", f"{model!r} has had no training job.")
         outdated = not job.active and job.examples != fingerprint(await self._examples.of(model))

@@ -1,5 +1,6 @@
 """From takes, clips and files to stored examples, and from those to recordings, poses and an archive. No I/O."""
 
+import hashlib
 import io
 import math
 import secrets
@@ -13,7 +14,6 @@ from typing import NamedTuple
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json
 
 from kinecue.classification import FEWEST_FRAMES
 from kinecue.errors import RecordingError, first_problem
@@ -34,6 +34,7 @@ from kinecue_service.teaching.schema import (
     ExampleChange,
     FileOptions,
     NewExample,
+    Poses,
 )
 
 _CLASS_NAME = TypeAdapter(ClassName)
@@ -46,6 +47,13 @@ class Stored(NamedTuple):
 
     def frames(self) -> Recording:
         return read_bytes(self.data, "example.npz")[0]
+
+    def identity(self) -> tuple[str, bytes]:
+        """Its class, and a hash of the marked frames: the same for a take, whichever file it came in."""
+        whole = self.frames()
+        span = _span(whole, self.example)
+        marked = np.ascontiguousarray(whole.joints[span.start : span.end], np.float32)
+        return span.label, hashlib.sha256(marked.tobytes()).digest()
 
     def is_sound(self) -> bool:
         """Whether its frames can be read, and hold the part that is marked."""
@@ -86,10 +94,17 @@ def from_clip(text: bytes) -> Stored:
     return _stored(whole, Span(start, end, clip.label), clip.name, margins=False)
 
 
+def read_options(options: FileOptions) -> ReadOptions:
+    for_readers = FileOptions.model_fields.keys() - {"name", "label", "split"}
+    return ReadOptions(**options.model_dump(include=for_readers), max_bytes=MAX_FILE_BYTES)
+
+
 def from_file(data: bytes, options: FileOptions) -> list[Stored]:
-    """An example for each labelled action, with half of the frames between it and its neighbours."""
-    reading = ReadOptions(**options.model_dump(exclude={"name", "label", "split"}), max_bytes=MAX_FILE_BYTES)
-    people = read_bytes(data, options.name, reading)
+    return from_people(read_bytes(data, options.name, read_options(options)), options)
+
+
+def from_people(people: list[Recording], options: FileOptions) -> list[Stored]:
+    """The examples in one file's recordings."""
     unlabelled = all(person.spans is None for person in people)
     people = labelled_as(people, options.label) if options.label else people
     if all(person.spans is None for person in people):
@@ -99,15 +114,20 @@ def from_file(data: bytes, options: FileOptions) -> list[Stored]:
     performers = [person for person in people if person.spans]
     if unlabelled and options.split and len(performers) == 1 and (cuts := repetitions_in(performers[0])):
         if len(cuts) > MAX_EXAMPLES:
-            raise _too_many(options.name)
+            raise too_many(options.name)
         return from_cuts(performers[0], cuts, str(options.label), options.name)
+    return from_labelled(people, options.name)
+
+
+def from_labelled(people: list[Recording], source: str) -> list[Stored]:
+    """An example for each labelled action, with half of the frames between it and its neighbours."""
     pieces = [piece for person in people if person.spans is not None for piece in _pieces(person)]
     if len(pieces) > MAX_EXAMPLES or sum(piece.joints.nbytes for piece, _ in pieces) > MAX_SET_BYTES:
-        raise _too_many(options.name)
+        raise too_many(source)
     try:
-        return [_stored(piece, span, options.name, margins=True) for piece, span in pieces]
+        return [_stored(piece, span, source, margins=True) for piece, span in pieces]
     except ValidationError as error:
-        raise RecordingError(f"{options.name} has a label that cannot be used: {first_problem(error)}.") from None
+        raise RecordingError(f"{source} has a label that cannot be used: {first_problem(error)}.") from None
 
 
 def changed(stored: Stored, change: ExampleChange) -> Example:
@@ -142,15 +162,18 @@ def archive(examples: Iterable[Stored]) -> bytes:
 
 
 def poses(stored: Stored, most: int) -> bytes:
-    """`Poses` as JSON, of at most `most` frames spread over the whole example."""
-    whole = stored.frames()
+    return drawn(stored.frames(), most).model_dump_json().encode()
+
+
+def drawn(whole: Recording, most: int) -> Poses:
+    """At most `most` frames, spread over the whole recording."""
     rows = np.unique(np.linspace(0, len(whole.t) - 1, most).round().astype(int))
-    drawn = whole.layout.skeleton(whole.joints[rows]).round(3)
-    seen = [[None if math.isnan(joint[0]) else joint for joint in pose.tolist()] for pose in drawn]
-    return to_json({"t": whole.t[rows].tolist(), "poses": seen})
+    skeletons = whole.layout.skeleton(whole.joints[rows]).astype(float).round(3)
+    seen = [[None if math.isnan(joint[0]) else joint for joint in pose.tolist()] for pose in skeletons]
+    return Poses(t=whole.t[rows].tolist(), poses=seen)
 
 
-def _too_many(name: str) -> RecordingError:
+def too_many(name: str) -> RecordingError:
     return RecordingError(f"{name} holds more actions than a model's examples may. Use `kinecue train`.")
 
 

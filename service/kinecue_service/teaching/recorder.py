@@ -52,7 +52,8 @@ class _Recorder:
         return None
 
 
-async def record(bus: Bus, request: NewSeries, abandoned: Callable[[], Awaitable[bool]]) -> Recorded:
+async def record(bus: Bus, request: NewSeries, check_wanted: Callable[[], Awaitable[None]]) -> Recorded:
+    """`check_wanted` is called as the take goes on, and raises to end it with nothing stored."""
     recorder, waiting, size = _Recorder(request), list[bytes](), 0
     began = heard = time.monotonic()
 
@@ -67,8 +68,7 @@ async def record(bus: Bus, request: NewSeries, abandoned: Callable[[], Awaitable
             await asyncio.sleep(_LOOK_EVERY_S)
             texts, waiting[:] = waiting[:], []
             recorded = await asyncio.to_thread(recorder.add, texts)
-            if await abandoned():
-                raise RecordingError("The take was abandoned.")
+            await check_wanted()
             if recorded:
                 return recorded
             if size > _MAX_VIEW_BYTES and not waiting:

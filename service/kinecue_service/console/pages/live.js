@@ -1,41 +1,30 @@
 // The Live page: the sessions, and one of them in full.
 
+import { camera } from "../state/camera.js";
 import { counter } from "../widgets/counter.js";
 import { diagnosis } from "../widgets/diagnosis.js";
 import { attempt } from "../widgets/dialogs.js";
-import { empty, field, fill, follow, h, offer, setText, sync } from "../widgets/dom.js";
+import { field, fill, follow, h, icon, offer, setText, sync } from "../widgets/dom.js";
 import { Feed } from "../state/feed.js";
 import { scores } from "../widgets/scores.js";
 import { server } from "../state/server.js";
+import { cameraButton, noSessions } from "../widgets/sources.js";
 import { stage } from "../widgets/stage.js";
+import { showStarterGestures } from "../widgets/starter.js";
 import { timeline } from "../widgets/timeline.js";
 import { triggers } from "../widgets/triggers.js";
-import { count, link } from "../widgets/words.js";
+import { STARTER, count, link } from "../widgets/words.js";
 
 const SILENT_AFTER_S = 2;
 
-export function noSessions() {
-  const command = (text, what) => h("div", h("dt", what), h("dd", h("code", text)));
-  return empty(
-    "person",
-    "No session is streaming",
-    h("p", "Send frames from a sensor or a file, and they show here at once. No model is needed."),
-    h("dl.commands", command("kinecue capture webcam", "A camera"), command("kinecue replay recording.npz", "A file")),
-  );
-}
+const starter = () => STARTER;
 
-function sessionRow(name, chosen) {
+function sessionRow(name) {
   const [state, doing] = [h("span.state"), h("span.muted")];
-  const row = h(
-    "li",
-    h(
-      "a",
-      { href: link("live", name), ariaCurrent: name === chosen },
-      h("strong", { title: name }, name),
-      h("span", state, doing),
-    ),
-  );
-  row.update = ({ connected, idle, bodies }) => {
+  const anchor = h("a", { href: link("live", name) }, h("strong", { title: name }, name), h("span", state, doing));
+  const row = h("li", anchor);
+  row.update = ({ connected, idle, bodies, chosen }) => {
+    anchor.ariaCurrent = chosen;
     const [tone, text] = !connected ? ["bad", "Gone"] : idle > SILENT_AFTER_S ? ["warn", "Silent"] : ["good", "Live"];
     state.dataset.tone = server.online ? tone : "bad";
     setText(state, server.online ? text : "Unknown");
@@ -49,21 +38,22 @@ function modelPicker(session, signal) {
     disabled: !server.can("manage"),
     onchange: attempt(() => server.giveModel(session, select.value || null)),
   });
+  const how = h("button", { onclick: attempt(showStarterGestures) }, icon("play"), "How to do them");
   let names = [];
 
   function draw() {
     const model = server.status(session)?.model ?? "";
     offer(select, ["", ...names, model], model, (name) => name || "No model");
+    how.hidden = model !== STARTER;
   }
 
   const load = async () => {
-    names = (await server.client.models().catch(() => [])).map(({ name }) => name);
+    names = (await server.client.models().catch(() => null))?.map(({ name }) => name) ?? names;
     draw();
   };
-  select.onfocus = load;
-  follow(server, "back", signal, load);
-  follow(server, "sessions", signal, draw);
-  return field("Model", select);
+  follow(server, "sessions", signal, load);
+  draw();
+  return h("div.tools", how, field("Model", select));
 }
 
 function watched(session, signal) {
@@ -82,27 +72,38 @@ function watched(session, signal) {
   return [
     h("header.heading", h("div", h("h2", session), facts), modelPicker(session, signal)),
     h("section.screen", diagnosis(feed, signal), stage(feed, signal), timeline(feed, signal)),
-    h("div.side", scores(feed, signal), counter(feed, signal), triggers(feed, signal)),
+    h("div.side", scores(feed, signal), triggers(feed, signal), counter(feed, signal)),
   ];
 }
 
+/** Without a name, it shows whichever session is streaming. */
 export function livePage(name, signal) {
-  const page = fill(h("div"), noSessions());
-  const list = h("ul");
-  let chosen = null;
+  const page = fill(h("div"), noSessions(starter, signal));
+  const [list, live] = [h("ul"), h("div.live")];
+  const sources = h("nav.list", { ariaLabel: "Sessions" }, h("h2", "Sessions"), list, cameraButton("button", starter, signal));
+  let [shown, life] = [null, new AbortController()];
+  if (name) server.prefer(name);
 
-  follow(server, "sessions", signal, () => {
-    if (!chosen && (chosen = server.choose(name))) {
-      page.className = "split";
-      fill(
-        page,
-        h("nav.list", { ariaLabel: "Sessions" }, h("h2", "Sessions"), list),
-        h("div.live", watched(chosen, signal)),
-      );
+  function draw() {
+    const wanted = name ?? server.choose() ?? shown;
+    if (wanted !== shown) {
+      life.abort();
+      life = new AbortController();
+      if (!shown) fill(page, sources, live).className = "split";
+      shown = wanted;
+      fill(live, watched(shown, AbortSignal.any([signal, life.signal])));
     }
-    const unlisted = chosen && !server.status(chosen) ? [{ session: chosen }] : [];
-    const rows = [...server.sessions, ...unlisted].map((status) => ({ id: status.session, ...status }));
-    sync(list, rows, ({ id }) => sessionRow(id, chosen));
-  });
+    const unlisted = shown && !server.status(shown) ? [{ session: shown }] : [];
+    const rows = [...server.sessions, ...unlisted].map((status) => ({
+      ...status,
+      id: status.session,
+      chosen: status.session === shown,
+    }));
+    sync(list, rows, ({ id }) => sessionRow(id));
+  }
+
+  const showCamera = () => camera.state === "on" && (location.hash = link("live", camera.session));
+  camera.addEventListener("change", showCamera, { signal });
+  follow(server, "sessions", signal, draw);
   return page;
 }

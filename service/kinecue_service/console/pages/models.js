@@ -1,16 +1,17 @@
 // The Models page: upload, inspect, adjust, download and delete.
 
 import { askModelName, attempt, confirm, meanwhile, tell } from "../widgets/dialogs.js";
-import { empty, fill, follow, h, icon, iconButton } from "../widgets/dom.js";
+import { breakable, empty, fill, follow, h, icon, iconButton, setText } from "../widgets/dom.js";
 import { dropZone, pickFiles, saveFile } from "../widgets/files.js";
-import { outcome } from "../widgets/forecast.js";
+import { HELD_BACK, outcome } from "../widgets/forecast.js";
 import { server } from "../state/server.js";
-import { classSensitivity, tuning } from "../widgets/tuning.js";
-import { bytes, count, date, link } from "../widgets/words.js";
+import { showStarterGestures } from "../widgets/starter.js";
+import { classSensitivity, keepingClasses, tuning } from "../widgets/tuning.js";
+import { STARTER, bytes, count, date, link } from "../widgets/words.js";
 
 const usersOf = (name) =>
   server.sessions.filter(({ model, connected }) => connected && model === name).map(({ session }) => session);
-const written = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+const written = (value) => (typeof value === "string" || value instanceof Node ? value : JSON.stringify(value));
 const facts = (pairs) =>
   h(
     "dl.facts",
@@ -42,7 +43,7 @@ function classTable(description, adjust) {
   const columns = [
     ["Examples", (label) => String(description.examples[label])],
     description.forecast.length > 0 && [
-      "Held-back test",
+      HELD_BACK,
       (label) => outcome(description, label) ?? h("span.muted", "Too few examples"),
     ],
     classSensitivity(description, adjust),
@@ -51,37 +52,42 @@ function classTable(description, adjust) {
   const row = (label) =>
     h(
       "tr",
-      h("th", { scope: "row" }, label),
+      h("th", { scope: "row" }, breakable(label)),
       columns.map(([, cell]) => h("td", cell(label))),
     );
   return h("table", h("thead", h("tr", heads)), h("tbody", description.classes.map(row)));
 }
 
-function inspector({ name, method, size, uploaded, digest, description }, adjust, load) {
+function inspector({ name, method, size, uploaded, digest, description, built_in: builtIn }, users, adjust) {
   const download = attempt(async () => saveFile(await server.client.downloadModel(name), `${name}.kinecue`));
   const remove = attempt(async () => {
-    const text = "Sessions that use it go on with it, but new ones cannot. Its takes stay on the Teach page.";
+    const text =
+      name === STARTER
+        ? "The built-in model of this name comes back, with its own settings."
+        : "Sessions that use it go on with it, but new ones cannot. Its takes stay on the Teach page.";
     if (!(await confirm({ title: `Delete “${name}”?`, text, action: "Delete", danger: true }))) return;
     await server.client.deleteModel(name);
     tell(`Deleted “${name}”.`);
-    await load();
+    history.replaceState(null, "", "#/models");
+    dispatchEvent(new Event("hashchange"));
   });
   const tools = [
-    h("a.button", { href: link("teach", name) }, "Teach"),
+    name === STARTER && h("button", { onclick: attempt(showStarterGestures) }, icon("play"), "How to do them"),
+    h("a.button", { href: name === STARTER ? "#/teach" : link("teach", name) }, "Teach"),
     h("button", { onclick: download }, icon("download"), "Download"),
-    iconButton("trash", `Delete ${name}`, remove),
+    !builtIn && iconButton("trash", `Delete ${name}`, remove),
   ];
   const about = [
     ["Method", method],
     ["Frames", description.depth ? "3D only" : "2D or 3D"],
     ["Joints read", description.joints.length],
     ["Size", bytes(size)],
-    ["In use by", usersOf(name).join(", ") || "No session"],
+    ["In use by", users],
     ["SHA-256", digest.slice(0, 12)],
   ];
   return h(
     "div.model",
-    h("header.heading", h("div", h("h2", name), h("p.muted", `Changed ${date(uploaded)}`)), h("div.tools", tools)),
+    h("header.heading", h("div", h("h2", name), h("p.muted", builtIn ? "Built in" : `Changed ${date(uploaded)}`)), h("div.tools", tools)),
     h("div.side", tuning(description, adjust), h("section.card", h("h2", "Gestures"), classTable(description, adjust))),
     h(
       "section.card",
@@ -96,60 +102,89 @@ function inspector({ name, method, size, uploaded, digest, description }, adjust
   );
 }
 
-export function modelsPage(name, signal) {
-  const page = h("div");
-  const add = attempt((files) => upload(files, load));
-  const uploadButton = (selector) => h(selector, { onclick: () => pickFiles(false, add) }, icon("upload"), "Upload");
-  let adjustments = Promise.resolve();
-
-  function show(models, details) {
-    const row = ({ name, classes }) =>
+function modelList(models, chosen, uploadButton) {
+  const row = ({ name, classes }) =>
+    h(
+      "li",
       h(
-        "li",
-        h(
-          "a",
-          { href: link("models", name), ariaCurrent: name === details.name },
-          h("strong", { title: name }, name),
-          h("span.muted", count(classes.length, "gesture")),
-        ),
-      );
-    // One at a time, since arrow keys turn the dial faster than the server answers.
-    const adjust = (settings) => {
-      const last = (adjustments = adjustments.then(attempt(() => server.client.adjustModel(details.name, settings))));
-      last.then(() => last === adjustments && load());
-    };
-    const focused = document.activeElement.name;
-    fill(
-      page,
-      h(
-        "div.split",
-        h("nav.list", { ariaLabel: "Models" }, h("h2", "Models"), h("ul", models.map(row)), uploadButton("button")),
-        inspector(details, adjust, load),
+        "a",
+        { href: link("models", name), ariaCurrent: name === chosen },
+        h("strong", { title: name }, name),
+        h("span.muted", count(classes.length, "gesture")),
       ),
     );
-    const current = page.querySelector('[aria-current="true"]').parentElement;
-    current.parentElement.scrollTo(current.offsetLeft, current.offsetTop);
-    if (focused)
-      [...page.querySelectorAll("select, input:checked, input:not([type])")]
-        .find((control) => control.name === focused)
-        ?.focus();
+  return h("nav.list", { ariaLabel: "Models" }, h("h2", "Models"), h("ul", models.map(row)), uploadButton);
+}
+
+/** Builds the page anew, and leaves the user where they were in it. */
+function rebuild(page, content) {
+  const controls = () => [...page.querySelectorAll("a, button, input, select, summary")];
+  const identity = (control) => [control.tagName, control.name || control.ariaLabel || control.textContent].join();
+  const focused = page.contains(document.activeElement) && identity(document.activeElement);
+  const open = page.querySelector("details")?.open;
+  fill(page, content);
+  if (open) page.querySelector("details")?.setAttribute("open", "");
+  const current = page.querySelector('[aria-current="true"]')?.parentElement;
+  current?.parentElement.scrollTo(current.offsetLeft, current.offsetTop);
+  const same = controls().filter((control) => identity(control) === focused);
+  (same.find(({ checked }) => checked) ?? same[0])?.focus({ preventScroll: true });
+}
+
+export function modelsPage(name, signal) {
+  const [page, users] = [h("div"), h("span")];
+  const add = attempt((files) => upload(files, load));
+  const uploadButton = () => h("button", { onclick: () => pickFiles({}, add) }, icon("upload"), "Upload");
+  /** As the server last told them. `models` is null until it has. */
+  let [models, details] = [null, null];
+  let [adjustments, waiting, loads] = [Promise.resolve(), 0, 0];
+
+  // One at a time, since arrow keys turn the dial faster than the server answers.
+  async function adjust(key, value) {
+    const send = attempt(async () => {
+      const { description } = await server.client.model(details.name);
+      details = await server.client.adjustModel(details.name, keepingClasses(description.settings, key, value));
+    });
+    waiting++;
+    loads++;
+    await (adjustments = adjustments.then(send));
+    if (--waiting === 0) draw(); // Which also turns the dial back if the server did not take the change.
   }
 
-  const load = attempt(async () => {
-    const models = await server.client.models();
-    const chosen = models.find((model) => model.name === name) ?? models[0];
-    if (chosen) return show(models, await server.client.model(chosen.name));
-    const ways = h("div.tools", h("a.button.primary", { href: "#/teach" }, "Teach one"), uploadButton("button"));
-    return fill(
-      page,
-      empty(
-        "box",
-        "No models yet",
-        h("p", "Teach one from a live session, or drop in a file that ", h("code", "kinecue train"), " wrote."),
-        ways,
-      ),
-    );
+  function content() {
+    if (!models) return empty("alert", "The server is not answering", h("p", "The models show as soon as it does."));
+    const missing = () => empty("box", `There is no model “${name}”`, h("p", "It may have been deleted."));
+    const shown = details ? inspector(details, users, adjust) : missing();
+    return h("div.split", modelList(models, details?.name, uploadButton()), shown);
+  }
+
+  const drawUsers = () => setText(users, usersOf(details?.name).join(", ") || "No session");
+  const outline = () => JSON.stringify([models?.map(({ name, classes }) => [name, classes]), details?.digest]);
+
+  function draw() {
+    drawUsers();
+    rebuild(page, content());
+  }
+
+  async function load() {
+    const [turn, before] = [++loads, outline()];
+    try {
+      const listed = await server.client.models();
+      // Once a model is shown, no other takes its place under the user's hand.
+      name ??= (listed.find((model) => model.name !== STARTER) ?? listed[0])?.name ?? null;
+      const chosen = listed.find((model) => model.name === name);
+      const fresh = chosen && (chosen.digest === details?.digest ? details : await server.client.model(name));
+      if (turn !== loads || waiting) return;
+      [models, details] = [listed, fresh];
+    } catch (error) {
+      if (error.name !== "KinecueError") throw error;
+    }
+    if (outline() !== before || !page.firstChild) draw();
+  }
+
+  let loading = null;
+  follow(server, "sessions", signal, () => {
+    drawUsers();
+    loading ??= load().finally(() => (loading = null));
   });
-  follow(server, "back", signal, load);
   return dropZone(page, add);
 }

@@ -1,34 +1,40 @@
 // The Teach page: one model's gestures, beside the session that they are recorded from and tried on.
 
+import { camera } from "../state/camera.js";
+import { recall, remember } from "../state/choices.js";
 import { diagnosis } from "../widgets/diagnosis.js";
-import { askModelName, attempt, complain, confirm, tell } from "../widgets/dialogs.js";
-import { field, fill, follow, h, icon, iconButton, offer } from "../widgets/dom.js";
+import { askModelName, attempt, complain, tell } from "../widgets/dialogs.js";
+import { empty, field, fill, follow, h, icon, iconButton, offer } from "../widgets/dom.js";
 import { Feed } from "../state/feed.js";
-import { dropZone, pickFiles, saveFile } from "../widgets/files.js";
+import { dropZone, saveFile } from "../widgets/files.js";
 import { gestures } from "../widgets/gestures.js";
 import { Lesson } from "../state/lesson.js";
-import { noSessions } from "./live.js";
 import { recordTakes } from "../widgets/recorder.js";
+import { deleteTakes } from "../widgets/revising.js";
 import { server } from "../state/server.js";
+import { cameraButton, noSessions } from "../widgets/sources.js";
 import { stage } from "../widgets/stage.js";
 import { training } from "../widgets/training.js";
 import { triggers } from "../widgets/triggers.js";
-import { addFiles } from "../widgets/uploads.js";
-import { count, link } from "../widgets/words.js";
+import { addFiles, pickRecordings } from "../widgets/uploads.js";
+import { link } from "../widgets/words.js";
 
 const FIRST_MODEL = "gestures";
-const recording = { takes: 3, countdown: 5, split: 1 };
-let lastModel = null;
+const RECORDING = { takes: 3, countdown: 5, split: 1 };
+
+const chosen = (key) => Number(recall(key) ?? RECORDING[key]);
 
 function option(label, key, values, unit) {
-  const select = h("select", { onchange: () => (recording[key] = Number(select.value)) });
-  return field(label, offer(select, values, recording[key], unit));
+  const select = h("select", { onchange: () => remember(key, select.value) });
+  return field(label, offer(select, values, chosen(key), unit));
 }
 
 /** The session in view. Its `feed` is null while there is none. */
 function studio(lesson, signal) {
-  const select = h("select", { onchange: () => watch(select.value) });
-  const [screen, fired] = [h("section.screen", noSessions()), h("div")];
+  const select = h("select", { onchange: () => prefer(select.value) });
+  const modelOf = () => (lesson.details ? lesson.model : undefined);
+  const [screen, fired] = [h("section.screen", noSessions(modelOf, signal)), h("div")];
+  const ownCamera = h("div.own-camera", cameraButton("button", modelOf, signal));
   const tryIt = attempt(async () => {
     await server.giveModel(self.feed.session, lesson.model);
     tell(`“${self.feed.session}” now uses this model. Try a gesture.`);
@@ -41,42 +47,44 @@ function studio(lesson, signal) {
     option("Countdown", "countdown", [1, 3, 5, 10], (value) => `${value} s`),
     option("Between takes", "split", [1, 0], (value) => (value ? "No pause" : "Countdown")),
   );
-  const self = { feed: null, element: h("div.studio", screen, options, use, fired), tryIt };
+  const self = { feed: null, element: h("div.studio", screen, options, use, ownCamera, fired), tryIt };
   let life = new AbortController();
+
+  function prefer(session) {
+    server.prefer(session);
+    draw();
+  }
 
   function watch(session) {
     life.abort();
     life = new AbortController();
     const watching = AbortSignal.any([signal, life.signal]);
-    const feed = (self.feed = new Feed(server.choose(session), watching));
+    const feed = (self.feed = new Feed(session, watching));
+    const reload = attempt(() => lesson.load());
     fill(screen, diagnosis(feed, watching), stage(feed, watching));
-    fill(
-      fired,
-      triggers(
-        feed,
-        watching,
-        attempt(() => lesson.load()),
-      ),
-    );
-    draw();
+    fill(fired, triggers(feed, watching, reload));
   }
 
   function draw() {
-    if (!self.feed && server.choose()) return watch(server.choose());
+    const wanted = server.choose();
+    // A take under way keeps its session, even if that has gone for a moment.
+    if (wanted && wanted !== self.feed?.session && !document.querySelector(".recorder")) watch(wanted);
     const status = server.status(self.feed?.session);
-    const names = [...server.sessions.map(({ session }) => session), self.feed?.session].filter(Boolean);
+    const streaming = server.sessions.filter(({ connected }) => connected).map(({ session }) => session);
+    const names = [...streaming, self.feed?.session].filter(Boolean);
     offer(select, names, self.feed?.session);
-    options.hidden = !self.feed;
+    options.hidden = ownCamera.hidden = !self.feed;
     fired.hidden = status?.model !== lesson.model;
     use.hidden = !(lesson.details && status?.connected && fired.hidden);
   }
 
   follow(server, "sessions", signal, draw);
   lesson.addEventListener("change", draw);
+  camera.addEventListener("change", () => camera.state === "on" && prefer(camera.session), { signal });
   return self;
 }
 
-function heading(lesson, names) {
+function heading(lesson, names, signal) {
   const { model } = lesson;
   const open = (name) => name && (location.hash = link("teach", name));
   const select = h("select", { onchange: () => open(select.value) });
@@ -85,35 +93,36 @@ function heading(lesson, names) {
     saveFile(await server.examples("GET", model, "/archive"), `${model}-examples.zip`),
   );
 
-  async function clear() {
-    const text = `Its ${count(lesson.examples.length, "take")} cannot be brought back. A trained model stays.`;
-    if (!(await confirm({ title: `Delete all takes of “${model}”?`, text, action: "Delete", danger: true }))) return;
-    lesson.examples = [];
-    lesson.named.clear();
-    await lesson.change(() => server.examples("DELETE", model));
-  }
+  const drawNames = () => offer(select, [...names, model], model);
+  const listNames = async () => {
+    names = await taughtModels(signal).catch(() => names);
+    drawNames();
+  };
+  select.onfocus = select.onpointerenter = listNames;
 
+  const pick = attempt(() => pickRecordings((files) => addLabelled(lesson, files)));
   const needTakes = [
     h("button", { onclick: download }, icon("download"), "Export"),
-    iconButton("trash", "Delete all takes", clear),
+    iconButton("trash", "Delete all takes", () => lesson.change(() => deleteTakes(lesson))),
   ];
   lesson.addEventListener("change", () => needTakes.forEach((button) => (button.disabled = !lesson.examples.length)));
   return h(
     "header.heading",
     h(
       "div.tools",
-      field("Model", offer(select, [...names, model], model)),
+      field("Model", drawNames()),
       h("button", { onclick: create }, icon("plus"), "New"),
     ),
     h(
       "div.tools",
-      h("button", { onclick: () => pickFiles(true, (files) => addLabelled(lesson, files)) }, icon("upload"), "Import"),
+      h("button", { onclick: pick }, icon("upload"), "Import"),
       needTakes,
     ),
   );
 }
 
-const addLabelled = (lesson, files) => lesson.change(() => addFiles(lesson.model, files));
+const addLabelled = (lesson, files) => lesson.change(() => addFiles(lesson, files));
+const taughtModels = (signal) => server.client.request("GET", "/v1/lessons", { signal });
 
 function workbench(lesson, names, signal) {
   const session = studio(lesson, signal);
@@ -121,34 +130,45 @@ function workbench(lesson, names, signal) {
 
   function record(label) {
     if (!status()?.connected) return complain("No session is streaming. Start one, or add files instead.");
+    const recording = Object.fromEntries(Object.keys(RECORDING).map((key) => [key, chosen(key)]));
     return lesson.change(() => recordTakes(session.feed, lesson.model, label, recording));
   }
 
-  // A session that runs another model may be in use, so it changes only when asked.
-  const onDone = () => status()?.connected && !status().model && session.tryIt();
+  // A session that runs another model may be in use, so it changes only when asked. This page's own camera is not.
+  const isFree = () => !status().model || (camera.streams(status().session) && status().model !== lesson.model);
+  const onDone = () => status()?.connected && isFree() && session.tryIt();
   const parts = [
-    heading(lesson, names),
+    heading(lesson, names, signal),
     session.element,
-    h("div.lessons", gestures(lesson, record), training(lesson, signal, onDone)),
+    h("div.lessons", gestures(lesson, record), training(lesson, onDone)),
   ];
   return dropZone(h("div.teach", parts), (files) => addLabelled(lesson, files));
 }
 
 export function teachPage(name, signal) {
   const page = h("div");
-  let lesson = null;
-  const load = attempt(async () => {
-    if (!lesson) {
-      const names = (await server.client.request("GET", "/v1/examples", { signal })).map(({ model }) => model);
-      const inUse = server.status(server.choose())?.model;
-      lesson = new Lesson(
-        (lastModel = name ?? (names.includes(inUse) ? inUse : (lastModel ?? names[0] ?? FIRST_MODEL))),
-      );
+  let opening = false;
+
+  async function open() {
+    if (opening) return;
+    opening = true;
+    try {
+      const names = await taughtModels(signal);
+      const known = [recall("model"), server.status(server.choose())?.model].find((model) => names.includes(model));
+      const lesson = new Lesson(name ?? known ?? names[0] ?? FIRST_MODEL, signal);
+      await lesson.load();
+      remember("model", lesson.model);
       fill(page, workbench(lesson, names, signal));
       lesson.dispatchEvent(new Event("change"));
+    } catch (error) {
+      if (signal.aborted) return;
+      if (error.name !== "KinecueError") throw error;
+      opening = error.status < 500; // Asking again would only be refused again.
+      const title = opening ? "This model cannot be taught" : "The server is not answering";
+      fill(page, empty("alert", title, h("p", opening ? error.message : "The takes show as soon as it does.")));
     }
-    await lesson.load();
-  });
-  follow(server, "back", signal, load);
+  }
+
+  follow(server, "sessions", signal, open);
   return page;
 }

@@ -35,10 +35,13 @@ export class Feed extends EventTarget {
     super();
     this.session = session;
     const onError = (error) => (this.refusal = error);
-    const onTransition = (event) => this.#transition(event);
+    const onTransition = (event) => this.#transition(event, this.run);
     const links = [server.client.watch(session, { onView: (view) => this.#see(view), onError })];
-    if (server.can("subscribe"))
-      links.push(server.client.subscribe({ sessions: session, onTransition, onError, onGap() {} }));
+    if (server.can("subscribe")) {
+      const subscriber = server.client.subscribe({ sessions: session, onTransition, onError, onGap() {} });
+      links.push(subscriber);
+      this.#recall(subscriber, signal);
+    }
     signal.addEventListener("abort", () => links.forEach((link) => link.close()));
   }
 
@@ -102,7 +105,7 @@ export class Feed extends EventTarget {
   }
 
   #see(view) {
-    if (view.t < this.view?.t || view.seq < this.view?.seq) 
+    if (view.t < this.view?.t || view.seq < this.view?.seq)
       [this.history, this.run, this.#counted] = [[], this.run + 1, new Set()];
     this.history.push((this.view = view));
     while (this.history.length > MOST_FRAMES || this.history[0].t < view.t - KEPT_S) this.history.shift();
@@ -116,16 +119,30 @@ export class Feed extends EventTarget {
     });
   }
 
-  #transition({ body, to, t, confidence, cursor, age }) {
+  /** Adds the triggers from before the page opened. They are asked for after subscribing, so that none falls between. */
+  async #recall(subscriber, signal) {
+    const earlier = await subscriber
+      .ready()
+      .then(() => server.recentTransitions(this.session, signal))
+      .catch(() => []); // The live ones still come, and the top bar tells of an outage.
+    const later = this.actions;
+    this.actions = [];
+    // They belong to no run, since their frames are gone.
+    for (const event of earlier) if (!later.some(({ id }) => id === event.cursor)) this.#transition(event, null);
+    this.actions = [...later, ...this.actions].slice(0, MOST_ACTIONS);
+    this.dispatchEvent(new Event("actions"));
+  }
+
+  #transition({ body, to, t, confidence, cursor, age }, run) {
     const open = this.actions.find((action) => action.body === body && action.end === null);
     if (open) open.end = Math.max(t, open.start);
-    if (to !== null) {
-      const about = { id: cursor, when: new Date(Date.now() - 1000 * age), run: this.run };
+    if (to !== null && !this.actions.some(({ id }) => id === cursor)) {
+      const about = { id: cursor, when: new Date(Date.now() - 1000 * age), run };
       this.actions = [
         { ...about, body, label: to, confidence, start: t, end: null },
         ...this.actions.slice(0, MOST_ACTIONS - 1),
       ];
     }
-    this.dispatchEvent(new Event("actions"));
+    if (run !== null) this.dispatchEvent(new Event("actions"));
   }
 }

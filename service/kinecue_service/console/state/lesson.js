@@ -1,38 +1,41 @@
-// What is being taught to one model: its examples, its latest job, and the choices for the next one.
+// What is being taught to one model. All of it lives on the server, and this copy follows changes made anywhere.
 
 import { attempt } from "../widgets/dialogs.js";
+import { pause } from "../widgets/dom.js";
 import { server } from "./server.js";
 import { NONE } from "../widgets/words.js";
 
-/** By model. Gestures without takes are not on the server, and should survive a visit to another page. */
-const named = new Map();
+const FOLLOW_S = 1.5;
+const FOLLOW_JOB_S = 0.4; // Often enough for the progress bar to move smoothly.
 
-const orNull = (error) => {
-  if (error.status === 404) return null;
-  throw error;
-};
-
-/** Tells `change` whenever it has heard from the server. */
+/** Tells `change` whenever the server's account has changed. */
 export class Lesson extends EventTarget {
   examples = [];
+  plan = { gestures: [], mirror: [], body: "whole" };
   job = null;
+  /** Whether the examples or the plan have changed since that job. */
+  outdated = false;
+  /** Whether a model of this name was made elsewhere, so that training here would replace all that it knows. */
+  foreign = false;
   /** The model that serves under this name, if there is one. */
   details = null;
-  mirror = new Set();
-  body = "whole";
-  #loads = 0;
+  loaded = false;
+  #known = "";
+  #asked = 0;
+  #shown = 0;
 
-  constructor(model) {
+  /** It follows the server until the signal ends. */
+  constructor(model, signal) {
     super();
     this.model = model;
-    this.named = named.get(model) ?? new Set();
-    named.set(model, this.named);
+    this.#follow(signal);
   }
 
   /** The gestures in the order in which they came, and then `none`. */
   get labels() {
-    for (const { label } of this.examples) this.named.add(label);
-    return [...[...this.named].filter((label) => label !== NONE), NONE];
+    const named = new Set([...this.plan.gestures, ...this.examples.map(({ label }) => label)]);
+    named.delete(NONE);
+    return [...named, NONE];
   }
 
   get taught() {
@@ -48,30 +51,49 @@ export class Lesson extends EventTarget {
   }
 
   async load() {
-    const load = ++this.#loads;
-    const job = await server.job("GET", this.model).catch(orNull);
-    const [examples, details] = await Promise.all([
-      server.examples("GET", this.model),
-      server.client.model(this.model).catch(orNull),
-    ]);
-    if (load !== this.#loads) return;
-    if (job && job.id !== this.job?.id)
-      [this.mirror, this.body] = [new Set(job.settings.mirror), job.settings.body ?? "whole"];
-    Object.assign(this, { examples, job, details });
+    const turn = ++this.#asked;
+    const { digest, ...lesson } = await server.lesson("GET", this.model);
+    let details = null;
+    if (digest) details = digest === this.details?.digest ? this.details : await server.client.model(this.model);
+    if (turn < this.#shown) return;
+    this.#shown = turn;
+    const known = JSON.stringify([lesson, digest]);
+    if (known === this.#known) return;
+    this.#known = known;
+    Object.assign(this, lesson, { details, loaded: true });
     this.dispatchEvent(new Event("change"));
   }
 
-  /** Asks only how the job is doing, unless that has ended. */
-  async followJob() {
-    const job = await server.job("GET", this.model);
-    if (job.state !== this.job.state) return this.load();
-    this.job = job;
-    this.dispatchEvent(new Event("change"));
+  /** Changes the plan. The gestures that exist are named too, so that they keep their order and outlive their takes. */
+  choose({ add = [], ...choices }) {
+    return server.lesson("PATCH", this.model, "", { json: { add: [...this.labels, ...add], ...choices } });
   }
 
-  /** Does some work on the server, and then shows what came of it, even if it failed halfway. */
+  /** Does some work on the server, and then shows what is true, even if the work failed halfway. */
   async change(work) {
     await attempt(work)();
-    await attempt(() => this.load())();
+    await this.#refresh();
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** The top bar tells of an outage, so this need not. */
+  async #refresh() {
+    try {
+      await this.load();
+    } catch (error) {
+      if (error.name !== "KinecueError") throw error;
+    }
+  }
+
+  async #follow(signal) {
+    let last = -Infinity;
+    while (!signal.aborted) {
+      const due = this.training || performance.now() - last > 1000 * FOLLOW_S;
+      if (due && (!document.hidden || this.training || !this.loaded)) {
+        await this.#refresh();
+        last = performance.now();
+      }
+      await pause(FOLLOW_JOB_S);
+    }
   }
 }

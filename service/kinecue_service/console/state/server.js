@@ -1,6 +1,7 @@
 // The server: its client, what the token allows, and which sessions it has.
 
 import { Client, segment } from "../../client/kinecue.js";
+import { recall, remember } from "./choices.js";
 import { pause } from "../widgets/dom.js";
 
 const TOKEN = "kinecue-token";
@@ -14,7 +15,7 @@ class Server extends EventTarget {
   scopes = null;
   online = true;
   sessions = [];
-  #chosen = null;
+  #shown = null;
 
   get token() {
     return sessionStorage.getItem(TOKEN);
@@ -38,11 +39,17 @@ class Server extends EventTarget {
     location.reload();
   }
 
-  /** The session that the user chose last, or else one that is streaming. */
-  choose(name) {
-    const listed = this.sessions.find(({ session }) => session === this.#chosen);
-    const streaming = this.sessions.find(({ connected }) => connected);
-    return (this.#chosen = name ?? (listed ?? streaming ?? this.sessions[0])?.session ?? null);
+  /** The user has asked for this session. */
+  prefer(name) {
+    remember("session", name);
+  }
+
+  /** The session to show: the user's choice while it streams, or else one that does, or else one that did. */
+  choose() {
+    const wanted = [recall("session"), this.#shown].map((name) => this.status(name)).filter(Boolean);
+    const candidates = [...wanted, ...this.sessions];
+    this.#shown = (candidates.find(({ connected }) => connected) ?? candidates[0])?.session ?? null;
+    return this.#shown;
   }
 
   status(name) {
@@ -55,6 +62,14 @@ class Server extends EventTarget {
 
   examples(method, model, rest = "", options = {}) {
     return this.client.request(method, `/v1/examples/${segment(model)}${rest}`, options);
+  }
+
+  lesson(method, model, rest = "", options = {}) {
+    return this.client.request(method, `/v1/lessons/${segment(model)}${rest}`, options);
+  }
+
+  recentTransitions(session, signal) {
+    return this.client.request("GET", `/v1/sessions/${segment(session)}/transitions`, { signal });
   }
 
   job(method, model, json) {

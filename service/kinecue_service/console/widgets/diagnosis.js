@@ -1,8 +1,10 @@
 // What a session is doing, or why nothing is firing.
 
+import { camera } from "../state/camera.js";
 import { every, fill, h, icon, setText } from "./dom.js";
+import { framingAdvice } from "./mirror.js";
 import { server } from "../state/server.js";
-import { percent } from "./words.js";
+import { percent, plainly } from "./words.js";
 
 const SILENT_AFTER_S = 1.5;
 const NEAR = 0.6; // The share of its threshold from which a score is worth telling.
@@ -38,14 +40,19 @@ function diagnose(feed) {
   if (!server.online) return ["bad", "The server is not answering", "The console reconnects by itself."];
   if (refusal) return ["bad", "This session cannot be watched", refusal.message];
   if (!view || feed.silence > SILENT_AFTER_S) {
-    if (!server.status(feed.session)?.connected)
-      return ["bad", "Not connected", "It shows here as soon as its producer connects."];
+    const status = server.status(feed.session);
+    if (!status?.connected) return ["bad", "Not connected", "It shows here as soon as its producer connects."];
+    if (status.refused) return ["bad", "Its frames are refused", plainly(status.refused)];
     if (feed.silence < SILENT_AFTER_S) return ["idle", "Waiting for frames", ""];
     return ["bad", "No frames", "The producer is connected, but sends nothing. Check the sensor."];
   }
-  const doubts = (view.warnings ?? []).map(({ message }) => message);
+  const doubts = (view.warnings ?? []).map(({ message }) => plainly(message));
   if (doubts.length) return ["bad", "These frames cannot be right", doubts.join(" ")];
+  const own = camera.streams(feed.session);
+  if (!body && own) return ["warn", "Nobody in view", "Step back from the camera, and put some light on yourself."];
   if (!body) return ["warn", "Nobody in view", "Frames arrive, but the tracker finds no body in them."];
+  const cropped = own && camera.landmarks && framingAdvice(camera.landmarks);
+  if (!body.pose && cropped) return ["warn", ...cropped];
   if (!body.pose)
     return ["warn", "Too little of the body is in view", "Step back, until at least the head and both shoulders show."];
   if (body.action) return ["good", body.action, "Triggered, and still going on."];
@@ -59,6 +66,7 @@ function diagnose(feed) {
       `It reached ${percent(miss.score)}, ${why}. ${hidden || "Add a take, or raise the sensitivity."}`,
     ];
   }
+  if (cropped) return ["warn", ...cropped];
   if (hidden) return ["warn", "Some joints are hidden", hidden];
   if (!view.model) return ["idle", "No model yet", "The body is followed, and ready for teaching."];
   return ["idle", "Watching", "The body is in full view."];

@@ -1,6 +1,7 @@
 // Questions, and news that passes.
 
 import { field, h, icon, iconButton } from "./dom.js";
+import { plainly } from "./words.js";
 
 const NEWS_S = 8;
 const MOST_TOASTS = 3;
@@ -18,15 +19,15 @@ export function show(dialog) {
 }
 
 /** Resolves to whether the user agreed. */
-export function confirm({ title, text, action, danger = false, controls = [] }) {
-  const cancel = h("button", { type: "button", autofocus: danger, onclick: () => dialog.close() }, "Cancel");
+export function confirm({ title, text, action, cancel = "Cancel", danger = false, kind = "question", controls = [] }) {
+  const decline = h("button", { type: "button", autofocus: danger, onclick: () => dialog.close() }, cancel);
   const onsubmit = (event) => {
     event.preventDefault();
     dialog.close("yes");
   };
-  const buttons = h("footer", cancel, h(danger ? "button.danger" : "button.primary", action));
+  const buttons = h("footer", decline, h(danger ? "button.danger" : "button.primary", action));
   const dialog = h(
-    "dialog",
+    `dialog.${kind}`,
     { ariaLabel: title },
     h("form", { onsubmit }, h("h2", title), text && h("p.muted", text), controls, buttons),
   );
@@ -62,7 +63,10 @@ function toast(kind, name, text, ...extras) {
 }
 
 export function tell(text, undo) {
-  const onclick = attempt(() => (element.remove(), undo()));
+  const onclick = attempt(() => {
+    element.remove();
+    return undo();
+  });
   const element = toast("good", "check", text, undo && h("button", { onclick }, "Undo"));
   setTimeout(() => element.remove(), NEWS_S * 1000);
 }
@@ -73,18 +77,25 @@ export function meanwhile(text, upload) {
   return upload.finally(() => element.remove());
 }
 
-/** Stays until it is dismissed. */
-export function complain(text) {
-  toast("bad", "alert", text).role = "alert";
+/** An error is about the last thing that was tried. It goes when the user tries something else, or an outage ends. */
+export function forgetComplaints() {
+  for (const element of document.querySelectorAll(".toast.bad")) element.remove();
 }
 
-/** The same work, which shows the server's refusal rather than throwing it. */
+export function complain(text) {
+  forgetComplaints();
+  toast("bad", "alert", plainly(text)).role = "alert";
+}
+
+/** The same work, as something that the user does: it shows the server's refusal rather than throwing it. */
 export function attempt(work) {
   return async (...values) => {
+    forgetComplaints();
     try {
       await work(...values);
     } catch (error) {
-      if (error.name === "KinecueError") complain(error.message);
+      if (error.code === "unreachable") complain("The server is not answering, so that was not done.");
+      else if (error.name === "KinecueError") complain(error.message);
       else if (error.name !== "AbortError") throw error;
     }
   };

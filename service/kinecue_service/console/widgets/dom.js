@@ -4,6 +4,7 @@ const ICONS = {
   alert: "M12 4 2.5 20h19zM12 10v4.5M12 17.2v.1",
   bolt: "M13 3 5 13.5h6L10 21l8-10.5h-6z",
   box: "M12 3 4 7.5v9l8 4.5 8-4.5v-9zM4 7.5l8 4.5 8-4.5M12 12v9",
+  camera: "M3.5 7h12v10h-12zM15.5 10.5l5-3v9l-5-3",
   check: "m5 12.5 4.5 4.5L19 7.5",
   close: "M6 6l12 12M18 6 6 18",
   download: "M12 4v11m-4.5-4.5L12 15l4.5-4.5M5 19.5h14",
@@ -40,6 +41,9 @@ export function fill(element, ...children) {
   element.replaceChildren(...children.flat(2).filter((child) => child || child === 0));
   return element;
 }
+
+/** A name that may wrap after its underscores, and so need not break in mid-word. */
+export const breakable = (name) => name.split(/(?<=_)/).flatMap((part) => [part, h("wbr")]);
 
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;

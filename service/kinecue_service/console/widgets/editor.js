@@ -4,7 +4,7 @@ import { attempt, confirm, show } from "./dialogs.js";
 import { field, fill, h, icon, iconButton, offer, setText } from "./dom.js";
 import { INK, TIPS, drawFigure, drawFloor, drawTrails, framing, gap, lens, surface, trace } from "./figure.js";
 import { server } from "../state/server.js";
-import { className, seconds } from "./words.js";
+import { className, plainly, seconds } from "./words.js";
 
 const THUMBNAIL_POSES = 48;
 const SHORTEST_S = 0.2;
@@ -105,7 +105,7 @@ export async function editTake(model, example, title, labels, onChange) {
     try {
       await server.examples(method, model, `/${example.id}`, { json });
     } catch (error) {
-      return setText(problem, error.message);
+      return setText(problem, plainly(error.message));
     }
     dialog.close();
     await onChange();

@@ -2,8 +2,9 @@
 
 import { h } from "./dom.js";
 
-export function pickFiles(multiple, onFiles) {
-  const input = h("input", { type: "file", multiple, onchange: () => onFiles([...input.files]) });
+/** `rules` are properties of a file input, such as `multiple` and `accept`. */
+export function pickFiles(rules, onFiles) {
+  const input = h("input", { type: "file", ...rules, onchange: () => onFiles([...input.files]) });
   input.click();
 }
 

@@ -1,34 +1,36 @@
-// How each class of a model did on examples and footage that training held back.
+// How each class of a model did on examples and footage that training held back. The advice is the server's.
 
 import { h, icon } from "./dom.js";
-import { count } from "./words.js";
+import { levelName } from "./tuning.js";
+import { count, plainly } from "./words.js";
 
-export const isWeak = ({ tried, found, false_triggers, confused_with, odd_examples }) =>
-  found < 0.9 * tried ||
-  false_triggers > 0 ||
-  odd_examples.length > 0 ||
-  Object.values(confused_with).some((times) => times > 0.1 * tried);
+export const HELD_BACK = "Held-back test";
 
-/** Null if training held back no example of the class. */
-export function outcome({ forecast }, label) {
+/** The server's advice names the class that it is about, at the start of a sentence or at the end of one. */
+const isAbout = (line, label) =>
+  ["is", "has", "fired"].some((verb) => line.startsWith(`${label} ${verb} `)) || line.includes(` rest of ${label}. `);
+
+/** Null if the model has no test of the class. */
+export function outcome({ forecast, advice }, label) {
   const test = forecast.find((each) => each.label === label);
-  if (!test?.tried) return null;
+  if (!test) return null;
   const others = Object.entries(test.confused_with).map(([other, times]) => `${other} (${times}×)`);
   const findings = [
-    `Found ${test.found} of ${test.tried}`,
+    test.tried > 0 ? `Found ${test.found} of ${test.tried}` : "Not tested",
     others.length > 0 && `Confused with ${others.join(", ")}`,
     test.false_triggers !== null && `${count(test.false_triggers, "false trigger")} in ${Math.round(test.none_s)} s`,
-    ...test.odd_examples.map((name) => `${name} is unlike the others`),
+    // Training tests the model once, so the figures do not follow the dial.
+    test.tried > 0 && `Sensitivity ${Number.isFinite(test.sensitivity) ? levelName(test.sensitivity) : "as trained"}`,
   ];
-  const [tone, sign] = isWeak(test) ? ["warn", "alert"] : ["good", "check"];
-  return h("span.verdict", { "data-tone": tone }, icon(sign), findings.filter(Boolean).join(" · "));
+  const own = advice.filter((line) => isAbout(line, label));
+  const [tone, sign] = own.length ? ["warn", "alert"] : ["good", "check"];
+  const words = h("span", findings.filter(Boolean).join(" · "), own.map((line) => h("small", plainly(line))));
+  return h("span.verdict", { "data-tone": tone }, icon(sign), words);
 }
 
-/** What to record next, where the forecast as a whole calls for something. */
-export function nextStep({ forecast }) {
-  if (!forecast.length) return "";
-  if (forecast.every(({ false_triggers }) => false_triggers === null))
-    return "No other activity was tried, so false triggers are unknown. Record a minute of “None of these”.";
-  if (forecast.every(({ people }) => people === 1)) return "For other players, add takes by a second person.";
-  return "";
+/** The classes that the server has advice on, and its advice on the model as a whole. */
+export function summary({ classes, advice }) {
+  const weak = classes.filter((label) => advice.some((line) => isAbout(line, label)));
+  const general = advice.filter((line) => !weak.some((label) => isAbout(line, label)));
+  return { weak, next: plainly(general[0] ?? "") };
 }

@@ -1,22 +1,21 @@
 // A model's gestures, each with its takes and the ways to add more.
 
-import { ask, attempt, confirm, nameInput } from "./dialogs.js";
-import { fill, h, icon, iconButton, setText, sync } from "./dom.js";
+import { ask, attempt, complain, nameInput } from "./dialogs.js";
+import { breakable, fill, h, icon, iconButton, setText, sync } from "./dom.js";
 import { editTake, thumbnail } from "./editor.js";
-import { dropZone, pickFiles } from "./files.js";
-import { outcome } from "./forecast.js";
-import { server } from "../state/server.js";
-import { addFiles } from "./uploads.js";
-import { NONE, className, count, seconds } from "./words.js";
+import { dropZone } from "./files.js";
+import { HELD_BACK, outcome } from "./forecast.js";
+import { deleteTakes, renameGesture } from "./revising.js";
+import { keepStarterGestures } from "./starter.js";
+import { addFiles, pickRecordings } from "./uploads.js";
+import { NONE, classNamed, className, count, seconds } from "./words.js";
 
 const ENOUGH = 3;
 const STEPS = [
-  ["Name a gesture", "Then add the others."],
+  ["Name a gesture", "Then add the others, or keep some of the starter gestures."],
   ["Record three takes", "A countdown and sounds guide you from across the room."],
   ["Train, and try it", "If it fires wrongly, one click makes that an example."],
 ];
-
-const tidy = (name) => (name.trim().toLowerCase() === NONE ? NONE : name.normalize().trim());
 
 /** The button outlives a trim, so that the focus returns to it. */
 function takeButton(lesson) {
@@ -43,35 +42,24 @@ function advice(label, takes) {
 
 function card(lesson, label, record) {
   const [takes, summary, verdict] = [h("ul.takes"), h("p.muted"), h("p.tested")];
-  const upload = (files) => lesson.change(() => addFiles(lesson.model, files, label));
-  const forEach = (method, json) =>
-    lesson.change(async () => {
-      for (const { id } of lesson.takesOf(label)) await server.examples(method, lesson.model, `/${id}`, { json });
-      lesson.named.delete(label);
-    });
+  const upload = (files) => lesson.change(() => addFiles(lesson, files, label));
+
+  /** The card goes with its gesture, so the focus must be given another place. */
+  async function replacing(work) {
+    const list = element.parentElement;
+    await lesson.change(work);
+    if (!element.isConnected) list.querySelector(".record").focus();
+  }
 
   async function rename() {
     const name = await ask({ title: `Rename “${label}”`, label: "Name", value: label, action: "Rename" });
-    if (!name || tidy(name) === label) return;
-    lesson.named.add(tidy(name));
-    if (lesson.mirror.delete(label)) lesson.mirror.add(tidy(name));
-    await forEach("PATCH", { label: name });
+    if (name && classNamed(name) !== label) await replacing(() => renameGesture(lesson, label, classNamed(name)));
   }
 
-  async function remove() {
-    const held = lesson.takesOf(label).length;
-    const question = {
-      title: `Delete “${label}”?`,
-      text: `Its ${count(held, "take")} cannot be brought back.`,
-      action: "Delete",
-      danger: true,
-    };
-    if (!held || (await confirm(question))) await forEach("DELETE");
-  }
-
+  const remove = () => replacing(() => deleteTakes(lesson, label));
   const mirror = h("input", {
     type: "checkbox",
-    onchange: () => lesson.mirror[mirror.checked ? "add" : "delete"](label),
+    onchange: () => lesson.change(() => lesson.choose({ mirror: { [label]: mirror.checked } })),
   });
   const tools = h(
     "div.tools",
@@ -91,14 +79,14 @@ function card(lesson, label, record) {
     ),
     h(
       "button",
-      { onclick: () => pickFiles(true, upload), ariaLabel: `Add files to ${className(label)}` },
+      { onclick: attempt(() => pickRecordings(upload)), ariaLabel: `Add files to ${className(label)}` },
       icon("upload"),
       "Files",
     ),
   );
   const element = h(
     "li.card.gesture",
-    h("header", h("div", h("h2", className(label)), summary), tools),
+    h("header", h("div", h("h2", breakable(className(label))), summary), tools),
     h("div.strip", takes, adding),
     verdict,
   );
@@ -107,10 +95,10 @@ function card(lesson, label, record) {
     const slots = Array.from({ length: label === NONE ? 0 : ENOUGH }, (_, id) => ({ id })).slice(examples.length);
     const build = ({ number }) => (number ? takeButton(lesson) : h("li.slot", { ariaHidden: true }));
     sync(takes, [...examples, ...slots], build);
-    const tested = lesson.job && lesson.details && outcome(lesson.details.description, label);
-    fill(verdict, tested && [h("span.muted", "Held-back test"), tested]);
+    const tested = !lesson.foreign && lesson.details && outcome(lesson.details.description, label);
+    fill(verdict, tested && [h("span.muted", HELD_BACK), tested]);
     setText(summary, advice(label, examples.length));
-    mirror.checked = lesson.mirror.has(label);
+    mirror.checked = lesson.plan.mirror.includes(label);
   };
   return dropZone(element, upload);
 }
@@ -128,15 +116,23 @@ export function gestures(lesson, record) {
     guide.hidden = lesson.labels.length > 1;
   }
 
-  function onsubmit(event) {
+  async function onsubmit(event) {
     event.preventDefault();
-    const label = tidy(input.value);
-    lesson.named.add(label);
+    const label = classNamed(input.value);
+    if (label === NONE) return complain(`“${className(NONE)}” is for what must not trigger. Choose another name.`);
+    await lesson.change(() => lesson.choose({ add: [label] }));
+    const added = list.children[lesson.labels.indexOf(label)];
+    if (!added) return;
     input.value = "";
-    draw();
-    list.children[lesson.labels.indexOf(label)].querySelector(".record").focus();
+    added.querySelector(".record").focus();
   }
 
+  const starter = h(
+    "button",
+    { type: "button", onclick: () => lesson.change(() => keepStarterGestures(lesson)) },
+    icon("person"),
+    "Starter gestures",
+  );
   lesson.addEventListener("change", draw);
-  return [h("form.naming", { onsubmit }, input, h("button", icon("plus"), "Add")), guide, list];
+  return [h("form.naming", { onsubmit }, input, h("button", icon("plus"), "Add"), starter), guide, list];
 }

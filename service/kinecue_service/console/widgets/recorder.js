@@ -5,7 +5,7 @@ import { h, pause, setText } from "./dom.js";
 import { server } from "../state/server.js";
 import { play } from "./sound.js";
 import { stage } from "./stage.js";
-import { NONE, className } from "./words.js";
+import { NONE, className, plainly } from "./words.js";
 
 const ATTEMPTS = 3;
 const BETWEEN_TAKES_S = 3;
@@ -59,14 +59,15 @@ export async function recordTakes(feed, model, label, { takes, countdown, split 
         await pause(1);
       } catch (error) {
         if (error.code !== "bad_request" || ++failed === ATTEMPTS) throw error;
-        say("failed", "Again", error.message);
+        say("failed", "Again", plainly(error.message));
         await pause(BETWEEN_TAKES_S);
       }
     }
   } catch (error) {
     if (signal.aborted) return;
     play("failed");
-    complain(error.message);
+    const outage = error.code === "unreachable";
+    complain(outage ? "The server stopped answering, so this take was not saved. Record it again." : error.message);
   } finally {
     dialog.close();
   }

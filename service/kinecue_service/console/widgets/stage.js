@@ -1,7 +1,9 @@
 // A session's skeletons as they move, each under its label.
 
+import { camera as webcam } from "../state/camera.js";
 import { follow, h } from "./dom.js";
 import { HEAD, INK, drawFigure, drawFloor, drawTrails, font, framing, lens, shortened, surface } from "./figure.js";
+import { drawMirror } from "./mirror.js";
 
 const TRAIL_S = 0.45;
 const SETTLES_S = 0.8;
@@ -17,15 +19,13 @@ function eased(camera, wanted, dt) {
 }
 
 /** Filled once the action has triggered, and hollow while the label is only a guess. */
-function drawLabel(pen, project, { id, pose, action, label, progress }, named) {
+function drawLabel(pen, [x, top], { id, action, label, progress }, named) {
   const text = [named && id, action ?? (label && `${label}?`)].filter(Boolean).join(" · ");
   if (!text) return;
   pen.font = font(15);
   const shown = shortened(pen, text, 220);
   const width = pen.measureText(shown).width + 28;
-  const [x, , metre] = project(pose[HEAD]);
-  const highest = Math.min(...pose.map((joint) => project(joint)[1]));
-  const [left, top] = [x - width / 2, Math.max(highest - 0.14 * metre - 40, 0)];
+  const left = x - width / 2;
   pen.beginPath();
   pen.roundRect(left, top, width, 30, 15);
   pen.fillStyle = action ? INK.active : "#263544";
@@ -38,13 +38,25 @@ function drawLabel(pen, project, { id, pose, action, label, progress }, named) {
   }
 }
 
+function overHead(project, pose) {
+  const [x, , metre] = project(pose[HEAD]);
+  const highest = Math.min(...pose.map((joint) => project(joint)[1]));
+  return [x, Math.max(highest - 0.14 * metre - 40, 0)];
+}
+
 export function stage(feed, signal, { labels = true } = {}) {
   const canvas = h("canvas.figures", { role: "img", ariaLabel: `The skeletons of ${feed.session}` });
   let camera = null;
   let drawn = NaN;
+  const mirrored = () => webcam.streams(feed.session) && webcam.picture;
 
   function draw() {
     const [pen, width, height] = surface(canvas);
+    if (mirrored()) {
+      drawMirror(pen, width, height, labels && feed.body?.action ? INK.active : INK.figure);
+      if (labels && feed.body) drawLabel(pen, [width / 2, 8], feed.body, false);
+      return;
+    }
     const bodies = feed.view?.bodies.filter(({ pose }) => pose) ?? [];
     camera = eased(camera, framing(bodies.map(({ pose }) => pose)), feed.view?.t - drawn);
     drawn = feed.view?.t;
@@ -56,12 +68,14 @@ export function stage(feed, signal, { labels = true } = {}) {
       drawTrails(pen, project, trail);
       drawFigure(pen, project, body.pose, labels && body.action ? INK.active : INK.figure, body.unseen);
     }
-    if (labels) for (const body of bodies) drawLabel(pen, project, body, bodies.length > 1);
+    if (labels) for (const body of bodies) drawLabel(pen, overHead(project, body.pose), body, bodies.length > 1);
   }
 
   const resizes = new ResizeObserver(draw);
   resizes.observe(canvas);
   signal.addEventListener("abort", () => resizes.disconnect());
-  follow(feed, "view", signal, draw);
+  follow(feed, "view", signal, () => mirrored() || draw());
+  webcam.addEventListener("picture", () => mirrored() && !document.hidden && draw(), { signal });
+  webcam.addEventListener("change", draw, { signal });
   return canvas;
 }

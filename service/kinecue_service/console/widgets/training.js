@@ -1,23 +1,23 @@
 // Starting a training job, and following it.
 
 import { confirm } from "./dialogs.js";
-import { field, fill, h, icon, offer, pause, setText } from "./dom.js";
-import { isWeak, nextStep } from "./forecast.js";
+import { field, fill, h, icon, offer, setText } from "./dom.js";
+import { summary } from "./forecast.js";
 import { server } from "../state/server.js";
-import { count } from "./words.js";
+import { count, plainly } from "./words.js";
 
-const FOLLOW_S = 0.3;
 const BODIES = { whole: "Whole body", upper: "Upper body" };
 
-function news({ job, details, taught, examples }) {
+/** A job's end is news only until the takes or the choices change. */
+function news({ job, details, taught, examples, outdated, foreign }) {
   const kept = details ? " The earlier model is still serving." : "";
-  if (job?.state === "failed") return ["bad", `Training failed. ${job.error}${kept}`];
-  if (job?.state === "cancelled") return ["idle", `Training was cancelled.${kept}`];
-  if (job?.state === "done" && details) {
-    if (job.outdated) return ["warn", "The takes have changed since the last training."];
-    const weak = details.description.forecast.filter(isWeak).length;
-    const next = nextStep(details.description);
-    if (weak) return ["warn", `Trained, but ${count(weak, "gesture")} may need more takes. ${next}`];
+  if (job?.state === "failed" && !outdated) return ["bad", `Training failed. ${plainly(job.error)}${kept}`];
+  if (job?.state === "cancelled" && !outdated) return ["idle", `Training was cancelled.${kept}`];
+  if (details && foreign) return ["warn", "A model of this name was made elsewhere. Training here replaces it."];
+  if (details && job && outdated) return ["warn", "The takes or choices have changed since the last training."];
+  if (details && job) {
+    const { weak, next } = summary(details.description);
+    if (weak.length) return ["warn", `Trained, but see the advice on ${count(weak.length, "gesture")}. ${next}`];
     return ["good", `Trained on these takes. ${next}`];
   }
   if (!taught.length) return ["idle", "Nothing to learn yet."];
@@ -25,41 +25,35 @@ function news({ job, details, taught, examples }) {
 }
 
 async function start(lesson) {
-  const { model, taught, mirror, body } = lesson;
-  const settings = { body, mirror: taught.filter((label) => mirror.has(label)) };
-  try {
-    await server.job("POST", model, { settings });
-  } catch (error) {
-    await lesson.load();
-    if (error.code !== "conflict" || lesson.training) throw error;
+  await lesson.load();
+  if (lesson.training) return;
+  const { model, taught, plan, foreign, details } = lesson;
+  if (foreign) {
     const text =
-      "It was not trained here. The new model will know only the takes on this page. To keep the old one, download it first.";
-    if (await confirm({ title: `Replace the model “${model}”?`, text, action: "Replace", danger: true })) {
-      await server.job("POST", model, { settings, replace: true });
-    }
+      `It knows ${count(details.classes.length, "gesture")}, and was not trained here. The new model will know only ` +
+      `the ${count(taught.length, "gesture")} on this page. To keep the old one, download it first.`;
+    if (!(await confirm({ title: `Replace the model “${model}”?`, text, action: "Replace", danger: true }))) return;
   }
+  const settings = { body: plan.body, mirror: taught.filter((label) => plan.mirror.includes(label)) };
+  await server.job("POST", model, { settings, replace: foreign });
 }
 
 /** `onDone` is called when a job that was seen running succeeds. */
-export function training(lesson, signal, onDone) {
+export function training(lesson, onDone) {
   const [status, bar] = [h("p.news", { role: "status" }), h("progress", { ariaLabel: "Progress" })];
-  const body = h("select", { onchange: () => (lesson.body = body.value) });
-  const button = h("button", {
-    onclick: () => lesson.change(() => (lesson.training ? server.job("DELETE", lesson.model) : start(lesson))),
-  });
+  const body = h("select", { onchange: () => lesson.change(() => lesson.choose({ body: body.value })) });
   const text = h("span");
-  let following = false;
+  let [busy, wasTraining] = [false, false];
 
-  async function followJob() {
-    following = true;
-    while (lesson.training && !signal.aborted) {
-      await pause(FOLLOW_S);
-      await lesson.followJob().catch(() => pause(1)); // The top bar tells of an outage.
-    }
-    following = false;
-    if (lesson.job?.state === "done" && !signal.aborted) onDone();
+  async function onclick(event) {
+    // The second half of a double click would cancel the job that the first began.
+    if (busy || event.detail > 1) return;
+    busy = true;
+    await lesson.change(() => (lesson.training ? server.job("DELETE", lesson.model) : start(lesson)));
+    busy = false;
   }
 
+  const button = h("button", { onclick });
   lesson.addEventListener("change", () => {
     const { job, training } = lesson;
     const [tone, message] = training ? ["idle", `${job.stage || "Waiting"}…`] : news(lesson);
@@ -69,8 +63,9 @@ export function training(lesson, signal, onDone) {
     setText(button, training ? "Cancel" : "Train");
     Object.assign(button, { className: training ? "" : "primary", disabled: !training && !lesson.taught.length });
     Object.assign(bar, { hidden: !training, value: job?.progress ?? 0 });
-    offer(body, Object.keys(BODIES), lesson.body, (value) => BODIES[value]).disabled = training;
-    if (training && !following) followJob();
+    offer(body, Object.keys(BODIES), lesson.plan.body, (value) => BODIES[value]).disabled = training;
+    if (wasTraining && job?.state === "done") onDone();
+    wasTraining = training;
   });
   return h(
     "section.card.training",

@@ -1,4 +1,4 @@
-// The settings that can change on a trained model. `adjust` takes the changes.
+// The settings that can change on a trained model. `adjust` takes a key and its new value.
 
 import { h, offer } from "./dom.js";
 
@@ -10,6 +10,21 @@ const LEVELS = new Map([
 
 const NUMBERS = { strict: 0.25, balanced: 0.5, eager: 0.75 };
 
+export function levelName(number) {
+  const level = Object.keys(NUMBERS).find((name) => NUMBERS[name] === number);
+  return level ? LEVELS.get(level)[0] : number.toFixed(2);
+}
+
+const DIAL = ""; // As a class's own sensitivity, this stands for having none.
+
+/** A setting for all classes drops those for single classes, so a change is sent with the ones that must stay. */
+export function keepingClasses(settings, key, value) {
+  const [dial] = key.split(".");
+  if (key !== dial && value !== DIAL) return { [key]: value };
+  const own = Object.entries(settings).filter(([name]) => name.startsWith(`${dial}.`) && name !== key);
+  return { [dial]: key === dial ? value : settings[dial], ...Object.fromEntries(own) };
+}
+
 const hasDial = ({ adjustable }) => "sensitivity" in adjustable;
 
 function slider({ settings }, adjust) {
@@ -20,7 +35,7 @@ function slider({ settings }, adjust) {
   input.oninput = () => (shown.value = input.valueAsNumber.toFixed(2));
   input.onchange = () => {
     const name = Object.keys(NUMBERS).find((level) => NUMBERS[level] === input.valueAsNumber);
-    adjust({ sensitivity: name ?? input.valueAsNumber });
+    adjust("sensitivity", name ?? input.valueAsNumber);
   };
   return h("label.setting", h("span", h("span", "In finer steps: ", shown), h("small", "0 is the surest.")), input);
 }
@@ -28,7 +43,7 @@ function slider({ settings }, adjust) {
 function dial({ settings }, adjust) {
   const stop = ([value, [title, text]]) => {
     const input = h("input", { type: "radio", name: "sensitivity", value, checked: value === settings.sensitivity });
-    input.onchange = () => adjust({ sensitivity: value });
+    input.onchange = () => adjust("sensitivity", value);
     return h("label", input, h("strong", title), h("small", text));
   };
   return h("div.dial", { role: "radiogroup", ariaLabel: "Sensitivity" }, [...LEVELS].map(stop));
@@ -39,7 +54,7 @@ export function tuning(description, adjust) {
   const setting = (key) => {
     const value = description.settings[key];
     const state = typeof value === "boolean" ? { type: "checkbox", checked: value } : { value };
-    const onchange = () => adjust({ [key]: state.type ? input.checked : input.value });
+    const onchange = () => adjust(key, state.type ? input.checked : input.value);
     const input = h("input", { name: key, ...state, onchange });
     return h("label.setting", h("span", h("code", key), h("small", description.adjustable[key])), input);
   };
@@ -55,10 +70,11 @@ export function classSensitivity({ method, settings }, adjust) {
     const select = h("select", {
       name: key,
       ariaLabel: `Sensitivity of ${label}`,
-      onchange: () => adjust({ [key]: select.value }),
+      onchange: () => adjust(key, select.value),
     });
-    const value = String(settings[key] ?? settings.sensitivity);
-    return offer(select, [...LEVELS.keys(), value], value, (level) => LEVELS.get(level)?.[0] ?? level);
+    const value = String(settings[key] ?? DIAL);
+    const words = (level) => (level === DIAL ? "As the dial" : (LEVELS.get(level)?.[0] ?? level));
+    return offer(select, [DIAL, ...LEVELS.keys(), value], value, words);
   };
   return method === "multiscale" ? ["Sensitivity", cell] : null;
 }

@@ -1,40 +1,124 @@
-// Adding recordings as examples, and asking for what a file does not say about itself.
+// Adding recordings as examples: asking for what a file does not say, and telling what became of each file.
 
-import { ask, complain, meanwhile, tell } from "./dialogs.js";
+import { confirm, meanwhile, show, tell } from "./dialogs.js";
+import { field, h, icon, offer } from "./dom.js";
+import { pickFiles } from "./files.js";
 import { server } from "../state/server.js";
-import { count } from "./words.js";
+import { className, count, listed, plainly } from "./words.js";
 
-/** The server's refusal names the option of `kinecue train` that would help. */
-const OPTIONS = {
-  "--layout": "Layout",
-  "--fps": "Frames a second",
-  "--time-unit": "Time unit",
-  "--length-unit": "Length unit",
-};
+const FRAME_FILE = /_?\d+_keypoints\.json$/;
 
-/** Resolves to whether the user has put the missing option into `query`. */
-async function askFor(option, text, query) {
-  const key = option.slice(2).replace("-", "_");
-  const value = await ask({ title: "About this file", text, label: OPTIONS[option], value: query[key], action: "Add" });
-  if (value) query[key] = value;
-  return Boolean(value);
+const extensionOf = ({ name }) => name.slice(name.lastIndexOf(".")).toLowerCase();
+const stemOf = ({ name }) => name.replace(/\.[^.]*$/, "");
+
+let formats = null;
+
+/** The `extensions` that the server reads, and the `companions` that hold another file's labels. */
+async function knownFormats() {
+  return (formats ??= await server.client.request("GET", "/v1/formats"));
 }
 
-/** An answer holds for the rest of the files too. Without `label`, the files must have labels of their own. */
-export async function addFiles(model, files, label) {
-  const [query, waiting, added] = [label ? { label } : {}, [...files], []];
-  while (waiting.length) {
-    const body = waiting.shift();
-    const upload = server.examples("POST", model, "/files", { body, query: { ...query, name: body.name } });
+export async function pickRecordings(onFiles) {
+  const { extensions, companions } = await knownFormats();
+  pickFiles({ multiple: true, accept: [...extensions, ...companions].join(",") }, onFiles);
+}
+
+/** OpenPose writes a file for each frame. Together, in the order of their names, they are one recording. */
+function joinFrames(files) {
+  const frames = files.filter(({ name }) => FRAME_FILE.test(name)).sort((a, b) => a.name.localeCompare(b.name));
+  const videos = Map.groupBy(frames, ({ name }) => name.replace(FRAME_FILE, ""));
+  const joined = [...videos].map(([video, own]) => {
+    const parts = own.flatMap((frame, index) => [index ? "," : "[", frame]);
+    return new File([...parts, "]"], `${video || "frames"}.json`);
+  });
+  return [...files.filter(({ name }) => !FRAME_FILE.test(name)), ...joined];
+}
+
+/** Resolves to the answer, or to null if the user skips the file. */
+async function askAbout(file, { title, text, choices, typed }) {
+  const values = Object.keys(choices);
+  const select = offer(h("select"), values, values[0], (value) => choices[value]);
+  const input = h("input", { required: !values.length, autocomplete: "off" });
+  const controls = [
+    values.length > 0 && field(title, select),
+    typed && field(values.length ? "Or type another" : title, input),
+  ];
+  const question = { title: file.name, text: plainly(text), action: "Add", cancel: "Skip this file", controls };
+  return (await confirm(question)) ? input.value.trim() || select.value : null;
+}
+
+/** Resolves to a tone and words for what became of the file. Answers that helped join `shared`, for the later files. */
+async function addFile(model, file, companion, shared, progress) {
+  const query = new URLSearchParams({ ...shared, name: file.name });
+  if (companion) query.set("companion", companion.name);
+  if (companion) query.set("companion_bytes", companion.size);
+  const [body, answers] = [companion ? new Blob([file, companion]) : file, {}];
+  for (;;) {
+    const upload = server.lesson("POST", model, "/uploads", { body, query });
+    const { added, known, problems, question } = await meanwhile(progress, upload);
+    if (!question) {
+      if (!problems.length) Object.assign(shared, answers);
+      return account(added, known, problems);
+    }
+    const { option } = question;
+    const answer = await askAbout(file, question);
+    if (answer === null) return { tone: "idle", added: [], text: "Skipped." };
+    if (option === "columns") query.append(option, answer);
+    else query.set(option, answer);
+    // What its labels mean is asked for each file, since a wrong guess teaches the opposite.
+    if (option !== "labels") answers[option] = answer;
+  }
+}
+
+function account(added, known, problems) {
+  const classes = [...new Set(added.map(({ label }) => `“${className(label)}”`))];
+  const sentences = [
+    added.length > 0 && `Added ${count(added.length, "take")} to ${listed(classes)}.`,
+    known > 0 && `Left out ${count(known, "take")} that the model already has.`,
+    ...problems.map(plainly),
+  ];
+  const tone = problems.length ? "bad" : known ? "idle" : "good";
+  return { tone, added, text: sentences.filter(Boolean).join(" ") };
+}
+
+function showOutcomes(outcomes) {
+  const row = ({ file, tone, text }) =>
+    h(
+      "li.verdict",
+      { "data-tone": tone },
+      icon(tone === "good" ? "check" : "alert"),
+      h("div", h("strong", file.name), h("p.muted", text)),
+    );
+  const title = outcomes.length > 1 ? `What became of the ${outcomes.length} files` : "What became of the file";
+  const done = h("footer", h("button.primary", { autofocus: true, onclick: () => dialog.close() }, "Close"));
+  const dialog = h("dialog.outcomes", { ariaLabel: title }, h("h2", title), h("ul", outcomes.map(row)), done);
+  show(dialog);
+}
+
+/** Without `label`, the files must have labels of their own. */
+export async function addFiles(lesson, files, label) {
+  const { companions } = await knownFormats();
+  const labelFiles = files.filter((file) => companions.includes(extensionOf(file)));
+  const recordings = joinFrames(files.filter((file) => !labelFiles.includes(file)));
+  const [shared, outcomes] = [label ? { label } : {}, []];
+  for (const file of recordings) {
+    const companion = labelFiles.find((other) => stemOf(other) === stemOf(file));
+    const progress = `Adding file ${outcomes.length + 1} of ${recordings.length}…`;
     try {
-      added.push(...(await meanwhile(`Adding file ${files.length - waiting.length} of ${files.length}…`, upload)));
-    } catch ({ message }) {
-      const option = Object.keys(OPTIONS).find((flag) => message.includes(flag));
-      if (!option) complain(message.includes(body.name) ? message : `${body.name}: ${message}`);
-      else if (await askFor(option, message, query)) waiting.unshift(body);
-      else break;
+      outcomes.push({ file, ...(await addFile(lesson.model, file, companion, shared, progress)) });
+    } catch (error) {
+      if (error.name !== "KinecueError") throw error;
+      outcomes.push({ file, tone: "bad", added: [], text: plainly(error.message) });
     }
   }
-  const cut = label && added.length > files.length ? " Open a take to change its cut." : "";
-  if (added.length) tell(`Added ${count(added.length, "example")}.${cut}`);
+  for (const file of labelFiles.filter((file) => !recordings.some((other) => stemOf(other) === stemOf(file))))
+    outcomes.push({ file, tone: "bad", added: [], text: "It holds only labels. Add it together with its recording." });
+  if (outcomes.some(({ tone }) => tone !== "good")) return showOutcomes(outcomes);
+  const added = outcomes.flatMap((outcome) => outcome.added);
+  const undo = () =>
+    lesson.change(async () => {
+      for (const { id } of added) await server.examples("DELETE", lesson.model, `/${id}`);
+    });
+  const cut = label && added.length > recordings.length ? " Open a take to change its cut." : "";
+  if (added.length) tell(`${account(added, 0, []).text}${cut}`, undo);
 }
