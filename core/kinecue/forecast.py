@@ -28,6 +28,8 @@ class ClassForecast(_Record):
     """How many taught the class. Examples without a subject count as one person."""
     odd_examples: tuple[str, ...] = ()
     """The names of the examples that are unlike the rest of the class."""
+    sensitivity: float | None = None
+    """The class's during the test. A later turn of the dial does not change the figures."""
     recall: tuple[float, ...] = ()
     """At each of `sensitivity.MARKS`, the share that was found of the tried examples at other paces and reaches."""
 
@@ -37,6 +39,8 @@ class ClassBudget(_Record):
     sensitivity: tuple[float, float]
     """Like the other fields, before the budget and within it."""
     false_triggers: tuple[int, int]
+    sensitivity: float | None = None
+    """The class's during the test. A later turn of the dial does not change the figures."""
     recall: tuple[float, float] | None
     """From `ClassForecast.recall`, where the model has it."""
 

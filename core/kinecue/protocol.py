@@ -23,8 +23,8 @@ HEARTBEAT_EVERY_S = 2.0
 MAX_SHARE = 10.0  # Of a picture's width or height. A tracker may place the hips outside it.
 MOST_LISTED = 64
 """With more sessions than this, a status to a subscriber that named none is not complete."""
-STREAMING_S = 0.25
-"""A connected session that a status leaves out has had a frame within this time."""
+STREAMING_S = 0.75
+"""A streaming session that a status leaves out has had a frame within this time."""
 LATELY_S = 60.0
 """For how long a session that has gone is still listed to those who did not ask for it by name."""
 

@@ -5,7 +5,7 @@ import { Link, call } from "./link.js";
 
 const MOST_WAITING = 10_000;
 const STATUS_EVERY_S = 0.5;
-const STREAMING_S = 0.25;
+const STREAMING_S = 0.75;
 const LATELY_S = 60;
 const PING_EVERY_S = 2;
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from kinecue.messages import Place, Position
-from kinecue.protocol import LATELY_S, MOST_LISTED, STATUS_EVERY_S, STREAMING_S, BodyStatus, SessionStatus
+from kinecue.protocol import LATELY_S, MOST_LISTED, STREAMING_S, BodyStatus, SessionStatus
 from kinecue_service.store.bus import Bus
 
 CHANNEL = "presence"
@@ -73,7 +73,7 @@ class Presence:
         for session in lately:
             reported, report = self._reports[session]
             connected = report.connected and now - reported < _STALE_S
-            self._told[session] = connected, reported - report.arrived < STREAMING_S, report.model, report.fence
+            self._told[session] = connected, now - report.arrived < STREAMING_S, report.model, report.fence
         self._turn = self._turn + _LISTED_IN_TURN if self._turn + _LISTED_IN_TURN < len(lately) else 0
         changed = [session for session, told in self._told.items() if before.get(session) != told]
         return list(dict.fromkeys(changed + lately[self._turn : self._turn + _LISTED_IN_TURN]))
@@ -102,14 +102,12 @@ class Presence:
 
 def _status(reported: float, report: Report, now: float) -> SessionStatus:
     connected = report.connected and now - reported < _STALE_S
-    # Another replica's report is up to half a second old, which is no sign that the frames have stopped.
-    streaming = connected and reported - report.arrived < STREAMING_S and now - reported < STATUS_EVERY_S + STREAMING_S
     return SessionStatus(
         session=report.session,
         model=report.model,
         layout=report.layout,
         connected=connected,
-        idle=round(max((reported if streaming else now) - report.arrived, 0.0), 3),
+        idle=round(max(now - report.arrived, 0.0), 3),
         bodies=[BodyStatus(**body._asdict()) for body in report.bodies] if connected else [],
         refused=report.refused,
     )

@@ -6,7 +6,7 @@ namespace Kinecue
     /// <summary>Puts a whole status together, from a server that has many sessions and lists only some in each.</summary>
     internal sealed class Statuses
     {
-        const double Streaming = 0.25, Lately = 60;
+        const double Streaming = 0.75, Lately = 60;
         readonly Dictionary<string, SessionStatus> sessions = new Dictionary<string, SessionStatus>();
         readonly Dictionary<string, double> listed = new Dictionary<string, double>();
 

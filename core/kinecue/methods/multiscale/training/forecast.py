@@ -15,7 +15,7 @@ from kinecue.methods.multiscale.settings import MultiscaleSettings
 from kinecue.methods.multiscale.training.footage import FOOTAGE_RATE, Footage, Take, distance, glide
 from kinecue.methods.multiscale.training.variation import Variation
 from kinecue.model_file import Section
-from kinecue.sensitivity import MARKS
+from kinecue.sensitivity import MARKS, as_number
 
 _SHARE = 5
 _MOST_PER_CLASS = 60
@@ -87,6 +87,7 @@ def forecast(
                 none_s=round(none_s, 1),
                 people=len({take.person for take in footage.takes if take.label == label}),
                 odd_examples=tuple(take.name for take in odd if take.label == label),
+                sensitivity=as_number(settings.sensitivity_of(name)),
                 recall=_recall(marks, takes, variation, footage.rests) if takes else (),
             )
         )
