@@ -70,6 +70,11 @@ def coco17_image(p):
     return coco17(p) / (640, 480, 1)
 
 
+def movenet(p):
+    """The picture is padded to a square, and y comes first."""
+    return ((coco17(p) + np.array([0, 80, 0])) / (640, 640, 1))[..., [1, 0, 2]]
+
+
 def openpose18(p):
     return openpose25(p)[:, [*range(8), *range(9, 19)]]
 
@@ -86,7 +91,7 @@ CONVENTIONS = {
     convention.__name__: convention
     for convention in (
         *(kinect_v2, azure_kinect, openni, nite2, mediapipe, mediapipe_room, mocap, opencap),
-        *(mediapipe_image, coco17, coco17_image, openpose18, openpose25),
+        *(mediapipe_image, coco17, coco17_image, movenet, openpose18, openpose25),
     )
 }
 

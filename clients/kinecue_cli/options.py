@@ -58,10 +58,28 @@ def _reading(
         float | None, typer.Option(metavar="RATE", help="The frame rate of files without time stamps.")
     ] = None,
     length_unit: Annotated[
-        str | None, typer.Option(metavar="UNIT", help="The unit of a table that is not in its layout's: m, cm or mm.")
+        str | None, typer.Option(metavar="UNIT", help="The unit of a file, if not its layout's: m, cm, mm or in.")
+    ] = None,
+    columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--column",
+            metavar="ROLE=NAME",
+            help="What a column holds: time, frame, body, label, subject, take, joint or quality. Repeatable.",
+        ),
     ] = None,
 ) -> "ReadOptions":
     from kinecue.formats import ReadOptions
+    from kinecue.formats.options import log_note
     from kinecue.layouts import load_layout
 
-    return ReadOptions(load_layout(layout) if layout else None, time_unit, fps, length_unit)
+    told: set[str] = set()
+
+    def tell_once(path: Path, note: str) -> None:
+        """The files of one folder mostly earn the same notes."""
+        if note not in told:
+            told.add(note)
+            log_note(path, note)
+
+    chosen = load_layout(layout) if layout else None
+    return ReadOptions(chosen, time_unit, fps, length_unit, columns=tuple(columns or ()), on_note=tell_once)

@@ -31,7 +31,8 @@ def sensor_of(source: str, reading: "ReadOptions", pose_model: Path | None, peop
     from kinecue_client.capture import Frame, Sensor, find_sensor
 
     suffix = Path(source).suffix.lower()
-    if suffix in VIDEO_SUFFIXES or suffix not in READABLE or Path(source).is_dir():
+    is_recording = any(Path(source).glob("*_keypoints.json")) if Path(source).is_dir() else suffix in READABLE
+    if suffix in VIDEO_SUFFIXES or not is_recording:
         return find_sensor(source, reading.layout, pose_model, people)
     recorded = read_recordings(source, options=reading)
     return Sensor(recorded[0].layout, lambda: (Frame(t, bodies) for _, t, bodies in frames(recorded)), live=False)

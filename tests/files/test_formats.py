@@ -45,7 +45,7 @@ def test_bodies_who_come_and_go_keep_their_frames(suffix):
 
 @pytest.mark.parametrize("suffix", [".npz", ".jsonl"])
 def test_a_custom_layout_travels_with_its_recording(suffix):
-    layout = as_layout("kinect_v2").model_copy(update={"name": "ceiling", "scale": (-1.0, -1.0, 1.0)})
+    layout = as_layout("kinect_v2").model_copy(update={"name": "ceiling", "scale": (-1.0, 1.0, -1.0)})
     (copy,) = read_bytes(ENCODERS[suffix]([replace(person(), layout=layout)]), f"take{suffix}")
     assert copy.layout == layout
 
@@ -61,7 +61,7 @@ def test_no_cell_of_a_written_table_is_a_formula():
 
 
 def test_the_log_of_a_producer_is_a_recording():
-    joints = b"[" + b"[0.1,0.2,2],null," * 9 + b"[0,1,2],[3,4,5]]"
+    joints = b"[" + b"[0.1,0.2,2],null," * 9 + b"[0,1,2],[0,1,2.1]]"
     frame = b'{"type":"frame","seq":%d,"t":%f,"bodies":[{"id":7,"joints":%b}]}\n'
     log = b'{"type":"hello","model":"moves","layout":"kinect_v1"}\n' + frame % (0, 0, joints) + frame % (5, 0.1, joints)
     (recording,) = read_bytes(log + b'{"type":"bye"}', "log.jsonl")

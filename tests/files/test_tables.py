@@ -33,7 +33,6 @@ SAVED_AS = {
     "clean": CLEAN,
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
-    "decimal commas, with points in some cells": re.sub(r"(?<!;0)\.", ",", CLEAN.replace(",", ";")),
     "quoted decimal commas": re.sub(r"(-?\d+)\.(\d+)", r'"\1,\2"', CLEAN),
     "tabs": CLEAN.replace(",", "\t"),
     "title and blank rows": "Session one" + "," * 61 + "\n\n" + CLEAN + "," * 61 + "\n",
@@ -76,10 +75,10 @@ def test_the_coordinates_settle_what_the_comma_in_a_time_stamp_means():
     np.testing.assert_allclose(read(text, **V1)[0].t, 12 + TIMES)
 
 
-def test_among_both_decimal_marks_a_number_that_reads_two_ways_is_refused():
-    rows = [row.split(";") for row in SAVED_AS["decimal commas, with points in some cells"].splitlines()]
+def test_a_point_among_decimal_commas_is_refused_because_it_reads_two_ways():
+    rows = [row.split(";") for row in SAVED_AS["semicolons and decimal commas"].splitlines()]
     rows[3][4] = "2.481"
-    with pytest.raises(RecordingError, match=r"line 4: '2\.481' may hold"):
+    with pytest.raises(RecordingError, match=r"line 4: '2\.481' in column 5 is not a number"):
         read("\n".join(map(";".join, rows)))
 
 
@@ -100,7 +99,7 @@ def test_subjects_who_take_turns_in_a_table_become_separate_recordings():
 @pytest.mark.parametrize(
     ("text", "known", "option", "answer"),
     [
-        (table(beside(TIMES)), {}, "fits kinect_v1 and openni. Choose one with --layout", V1),
+        (table(beside(TIMES)), {}, "give --layout kinect_v1", V1),
         (table(beside()), V1, "--fps", {"fps": 25}),
         (table(beside(TIMES * 1e6)), V1, "--time-unit us", {"time_unit": "us"}),
         (table(beside(TIMES, values=JOINTS * 1000)), V1, "--length-unit", {"length_unit": "mm"}),

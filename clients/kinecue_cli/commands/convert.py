@@ -70,10 +70,12 @@ def _targets(paths: list[Path], files: list[Path], output: Path, kind: str | Non
         if files[1:]:
             raise SettingError(f"{len(files)} files cannot all become {output}. Give a folder, and --format.")
         return [output]
-    root = os.path.commonpath([_absolute(path if path.is_dir() else path.parent) for path in paths])
+    root = os.path.commonpath(
+        [_absolute(path) if path.is_dir() and path not in files else _absolute(path).parent for path in paths]
+    )
     sources: dict[Path, Path] = {}
     for file in files:
-        target = output / _absolute(file).relative_to(root).with_name(short_name(file) + suffix)
+        target = output / _absolute(file).relative_to(root).with_name(short_name(_absolute(file)) + suffix)
         if sources.setdefault(target, file) != file:
             raise RecordingError(f"{sources[target]} and {file} would both become {target}. Rename one.")
     return list(sources)

@@ -1,201 +1,174 @@
-"""What each column of a table holds, from its header or, without one, from its place."""
+"""The joints of a table, whether a row holds a whole body or a single joint."""
 
 import re
-from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import takewhile
 
 import numpy as np
 
-from kinecue.formats.source import Source
-from kinecue.formats.table import Table, is_number, number
-from kinecue.layouts import Layout, builtin_layouts
+from kinecue.arrays import Floats
+from kinecue.formats.header import AXES, Header, is_counted, joint_columns, note_unused
+from kinecue.formats.joints import by_name, by_place, by_place_in_rows
+from kinecue.formats.long_table import gather
+from kinecue.formats.names import parsed
+from kinecue.formats.source import Source, listed
+from kinecue.formats.table import Table, is_number
+from kinecue.layouts import Layout
 
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zµ]+|\d+")
 _CLOCK = re.compile(r"\d:\d\d:\d\d")
-_ODD_NUMBER = re.compile(r"\(?\d+[.,]\d+(e[-+]?\d+)?[)-]")
-_ROLES = {
-    "time": ("t", "time", "timestamp", "time stamp", "relative time", "elapsed", "datetime", "date time", ""),
-    "frame": ("frame", "frame id", "frame index", "frame idx", "frame number", "frame no", "frame num", "seq"),
-    "label": ("label", "class", "action", "gesture", "activity"),
-    "subject": ("subject", "subject id", "participant", "performer"),
-    "body": ("body", "body id", "tracking id", "track id", "person id"),
-    "take": ("take", "repetition", "trial", "clip"),
-    "layout": ("layout",),
-}
-_ROLE_OF = {name: role for role, names in _ROLES.items() for name in names}
-_UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "seconds"), "s"),
-    **dict.fromkeys(("ms", "msec", "millis", "milliseconds"), "ms"),
-    **dict.fromkeys(("us", "µs", "usec", "microseconds"), "us"),
-    **dict.fromkeys(("ns", "nsec", "nanoseconds"), "ns"),
-    "ticks": "ticks",
-}
-_QUALITY = {"v", "vis", "visibility", "c", "conf", "confidence", "score", "quality", "state", "likelihood"}
-_FILLERS = {"pos", "position", "joint", "landmark", "keypoint", "kp", "lm", "pose", "tracking", "m", "mm", "cm", "px"}
-_SIDES = {"l": "left", "r": "right"}
-_SYNONYMS = {
-    "centerhip": "hips",
-    "centershoulder": "neck",
-    "handtipleft": "handlefttip",
-    "handtipright": "handrighttip",
-}
+_ODD_NUMBER = re.compile(r"\(?[\d.,\s]+(e[-+]?\d+)?[)-]?")
+_NARROW = 9
+"""Columns that are too few for a body, and enough for a joint with its frame, time, name, label and quality."""
 
 
-@dataclass
-class Columns:
-    layout: Layout
-    joints: list[list[int]]
-    """For each of the layout's joints, the columns of x and y, and perhaps of z and of its quality."""
-    roles: dict[str, int] = field(default_factory=dict)
-    time_unit: str | None = None
+def read_joints(source: Source, table: Table, header: Header) -> tuple[Layout, Floats]:
+    """The layout and the values of each sighting of a body. The table is left with one row for each.
 
-
-def find_columns(source: Source, table: Table) -> Columns:
-    """Takes the header out of the table."""
-    header = _pop_header(table)
-    if not len(table):
-        raise source.error("has a header but no frames. Export it again, or remove it.")
-    roles, time_unit = _roles(source, header)
-    stated = next(filter(None, table.texts(roles["layout"])), None) if "layout" in roles else None
-    named = _named_joints(source, header)
+    Adds the roles that it finds to the header's.
+    """
+    stated = next(filter(None, table.texts(header.roles["layout"])), None) if "layout" in header.roles else None
+    named = joint_columns(source, table, header)
     if len(named) > 2:
-        layout = source.layout(stated or (None if source.options.layout else _only_layout(named)), len(named))
-        return Columns(layout, _in_order(source, named, layout), roles, time_unit)
-    layout, joints = _placed_joints(source, table, header, roles, stated)
-    return Columns(layout, joints, roles, time_unit)
+        header.roles.pop("joint", None)
+        return _named(source, table, header, named, stated)
+    if named:
+        return _long(source, table, header, named, stated)
+    if table.width <= _NARROW and not header.names:
+        return _long_by_place(source, table, header, stated)
+    return _placed(source, table, header, stated)
 
 
 def is_clock(cell: str) -> bool:
     return bool(_CLOCK.search(cell))
 
 
-def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name[:200])]
+def _named(
+    source: Source, table: Table, header: Header, named: dict[str, dict[str, int]], stated: str | None
+) -> tuple[Layout, Floats]:
+    has_z = 2 * sum("z" in joint for joint in named.values()) > len(named)
+    for name, joint in named.items():
+        if lacking := [axis for axis in AXES[: 2 + has_z] if axis not in joint]:
+            raise source.error(f"has no column for the {lacking[0]} of {name[:40]!r}. Add it, or remove the joint.")
+    parts = [*AXES[: 2 + has_z], *["quality"] * any("quality" in joint for joint in named.values())]
+    # Where only some joints have a quality, x holds its place for the others.
+    columns = [joint.get(part, joint["x"]) for joint in named.values() for part in parts]
+    values = table.numbers(columns).reshape(len(table), len(named), len(parts))
+    if "quality" in parts:
+        values[:, ["quality" not in joint for joint in named.values()], -1] = 1
+    _finish(source, table, header, columns)
+    return by_name(source, list(named), parts, values, stated)
 
 
-def _key(words: list[str]) -> str:
-    """The same for ShoulderLeft, left_shoulder and `L shoulder`."""
-    key = "".join(sorted(_SIDES.get(word, word) for word in words if word not in _FILLERS))
-    return _SYNONYMS.get(key, key)
+def _long(
+    source: Source, table: Table, header: Header, named: dict[str, dict[str, int]], stated: str | None
+) -> tuple[Layout, Floats]:
+    columns = next(iter(named.values()))
+    parts = [part for part in (*AXES, "quality") if part in columns]
+    if parts[:2] != ["x", "y"]:
+        raise source.error(f"has columns for {' and '.join(parts)}, but needs both x and y. Add the other.")
+    used = [columns[part] for part in parts]
+    if "joint" not in header.roles:
+        cycling = [column for column in header.free(table.width) if column not in used and _cycles(table, column)]
+        if not cycling:
+            raise source.error(
+                "has one joint in a row, but does not say which. Name its column with --column joint=NAME."
+            )
+        header.roles["joint"] = cycling[0]
+    _finish(source, table, header, used)
+    names, values = gather(source, table, header.roles, used)
+    return by_name(source, names, parts, values, stated)
 
 
-def _pop_header(table: Table) -> list[str]:
-    """Of several rows above the numbers, such as groups, names and units, the one with the most different cells."""
-    rows: list[list[str]] = []
-    while len(table) and len(rows) < 50:
-        cells = [cell for cell in table.row(0) if cell]
-        counted = [int(place) for place, _ in _numbered(cells)]
-        numbered = 2 * len(counted) > len(cells) > 5 and counted in (list(range(n, n + len(counted))) for n in (0, 1))
-        dashes = bool(rows) and set(cells) == {"-"}  # In a row of units.
-        if not (numbered or dashes) and 2 * sum(map(is_number, cells)) >= len(cells):
-            break
-        rows.append(table.pop())
-    return max(rows, key=lambda row: len(set(row)), default=[])
-
-
-def _numbered(header: list[str]) -> list[tuple[float, int]]:
-    """The names that are whole numbers, as pandas writes them, with their columns."""
-    places = ((number(name, "."), column) for column, name in enumerate(header) if name[:1].isdigit())
-    return sorted((place, column) for place, column in places if place is not None and place.is_integer())
-
-
-def _roles(source: Source, header: list[str]) -> tuple[dict[str, int], str | None]:
-    found: dict[str, list[tuple[int, int, str | None]]] = {}
-    for column, name in enumerate(header):
-        words = _words(name)
-        unit = _UNITS.get(words[-1]) if words else None
-        phrase = " ".join(words[:-1] if unit else words)
-        if words and (role := _ROLE_OF.get(phrase)):
-            found.setdefault(role, []).append((_ROLES[role].index(phrase), column, unit))
-    for role, (best, *others) in ((role, sorted(candidates)) for role, candidates in found.items()):
-        if others and header[others[0][1]].lower() == header[best[1]].lower():
-            raise source.error(f"has two columns for the {role}, {best[1] + 1} and {others[0][1] + 1}. Remove one.")
-    time_unit = min(found["time"])[2] if "time" in found else None
-    return {role: min(candidates)[1] for role, candidates in found.items()}, time_unit
-
-
-def _named_joints(source: Source, header: list[str]) -> dict[str, dict[str, int]]:
-    """By joint, the columns of "x", "y", "z" and "quality", from names like head_x, X12 or `HandLeft.State`."""
-    joints: dict[str, dict[str, int]] = {}
-    for column, name in enumerate(header):
-        words = _words(name)
-        if parts := [word for word in words if word in ("x", "y", "z") or word in _QUALITY]:
-            words.remove(parts[-1])
-            joint = joints.setdefault(_key(words), {})
-            if joint.setdefault("quality" if parts[-1] in _QUALITY else parts[-1], column) != column and "x" in parts:
-                raise source.error(f"has two columns like {name[:40]!r}. Give each joint a name or a number.")
-    return {key: joint for key, joint in joints.items() if key and joint.keys() != {"quality"}}
-
-
-def _only_layout(named: dict[str, dict[str, int]]) -> Layout | None:
-    """The layout whose joints have just these names, if there is only one."""
-    fitting = [layout for layout in builtin_layouts().values() if set(_keys(layout.tracker_names())) == named.keys()]
-    return fitting[0] if len(fitting) == 1 else None
-
-
-@lru_cache(maxsize=32)
-def _keys(joints: tuple[str, ...]) -> list[str]:
-    return [_key(_words(joint)) for joint in joints]
-
-
-def _in_order(source: Source, named: dict[str, dict[str, int]], layout: Layout) -> list[list[int]]:
-    wanted, order = _keys(layout.tracker_names()), list(named)
-    if set(wanted) == named.keys():
-        order = wanted
-    elif all(re.fullmatch(r"\d+[a-z]*", key) for key in named):
-        order.sort(key=lambda key: int(re.sub("[a-z]", "", key)))
-    elif moved := [key for key, usual in zip(order, wanted, strict=True) if key != usual and key in wanted]:
+def _long_by_place(source: Source, table: Table, header: Header, stated: str | None) -> tuple[Layout, Floats]:
+    """Without a header: a frame or a time or both, the joint's name or number, and its numbers. Or only those."""
+    free = _numeric(source, table, header, header.free(table.width), joint_names=True)
+    if "joint" not in header.roles and (cycling := [column for column in free if _cycles(table, column)]):
+        header.roles["joint"] = cycling[0]
+    joint = header.roles.get("joint", -1)
+    before, used = [column for column in free if column < joint], [column for column in free if column > joint]
+    if not 2 <= len(used) <= 4:
         raise source.error(
-            f"has {layout.joints[wanted.index(moved[0])]} in another place than the layout {layout.name}, and joints "
-            "with other names. Choose another --layout, or name the columns as that layout does."
+            f"has {table.width} columns, which are too few for a body, and do not look like one joint. Add a header "
+            "with names like frame, joint, x, y and z."
         )
-    present = {part for joint in named.values() for part in joint} | {"x", "y"} | ({"z"} if layout.depth else set())
-    parts = [part for part in ("x", "y", "z", "quality") if part in present]
-    for key, joint in zip(order, layout.joints, strict=True):
-        if lacking := [part for part in parts if part not in named[key]]:
-            raise source.error(f"has no column for the {lacking[0]} of {joint}, which the layout {layout.name} needs.")
-    if parts == ["x", "y", "quality"] and not layout.third_is_quality:
-        parts.insert(2, "quality")  # In the place of z, which such a layout ignores.
-    return [[named[key][part] for part in parts] for key in order]
+    if joint < 0:
+        if not (chosen := stated or source.options.layout):
+            raise source.error("has one joint in a row, and does not say which. Give their order with --layout.")
+        count = len(source.named_layout(chosen).joints)
+        if len(table) % count:
+            raise source.error(f"has {len(table)} rows, but a frame takes {count}. Choose another --layout.")
+        values = table.numbers(used).reshape(-1, count, len(used))
+        table.keep(range(0, len(table), count))
+        return by_place(source, values, stated)
+    _add_counters(source, table, header, before, _frame_starts(table, joint))
+    names, values = gather(source, table, header.roles, used)
+    if all(name.isdecimal() for name in names):
+        return by_place(source, values[:, np.argsort([int(name) for name in names])], stated)
+    chosen = stated or source.options.layout
+    third = "quality" if chosen and source.named_layout(chosen).third_is_quality else "z"
+    return by_name(source, names, ["x", "y", third, "quality"][: len(used)], values, stated)
 
 
-def _placed_joints(
-    source: Source, table: Table, header: list[str], roles: dict[str, int], stated: str | None
-) -> tuple[Layout, list[list[int]]]:
-    """Joint after joint, behind a frame number and a time stamp if there are any. Adds the roles that it finds."""
+def _placed(source: Source, table: Table, header: Header, stated: str | None) -> tuple[Layout, Floats]:
+    """Joint after joint, behind a frame number and a time stamp if there are any."""
+    free = header.free(table.width)
+    if header.names:
+        # Names such as 0, 1, 2 or f0, f1, f2 give a column's place and nothing else.
+        names = {column: parsed(header.names[column].removesuffix(".0")) for column in free}
+        stems = [name[:2] for name in names.values() if len(name.numbers) == 1]
+        stem = max(set(stems), key=stems.count, default=None)
+        counted = [column for column, name in names.items() if name[:2] == stem and len(name.numbers) == 1]
+        if not is_counted([str(names[column].numbers[0]) if column in counted else "" for column in free]):
+            raise source.error(
+                f"has no columns that are named like the coordinates of joints, only {listed(header.names)}. Name "
+                "them like left_wrist_x, or remove the header and give --layout."
+            )
+        free = sorted(counted, key=lambda column: names[column].numbers)
+    free = _numeric(source, table, header, free, joint_names=False)
+    if not free:
+        raise source.error("has no columns of numbers. Export it again, or remove it.")
+    _finish(source, table, header, free)
+    layout, values, extra = by_place_in_rows(source, table.numbers(free), f"{len(free)} columns of numbers", stated)
+    _add_counters(source, table, header, free[:extra], slice(None))
+    return layout, values
+
+
+def _numeric(source: Source, table: Table, header: Header, columns: list[int], joint_names: bool) -> list[int]:
+    """Those that hold numbers. A column of text gets its role."""
     sample = list(zip(*table.sample(), strict=True))
-    free = [column for column in range(table.width) if column not in roles.values()]
-    if numbered := _numbered(header):
-        free = [column for _, column in numbered]
-    elif header:
-        free = [column for column in free if header[column] and not header[column].startswith("Unnamed:")]
-    else:  # Rows may end in a separator or two. More empty columns are a joint that is never seen.
-        empty = list(takewhile(lambda column: not any(sample[column]) and not any(table.texts(column)), free[:-4:-1]))
-        free = free[: len(free) - len(empty) % 3]
-    texts = [column for column in free if _is_text(sample[column])]
-    free = [column for column in free if column not in texts]
-    for column in texts if numbered or not header else ():
-        if roles.setdefault("time" if any(map(is_clock, sample[column])) else "label", column) != column:
-            raise source.error("has several columns of text. Add a header that names `label` and `subject`.")
+    empty = 0  # Rows may end in a separator or two. More empty columns are a joint that is never seen.
+    while (
+        empty < min(3, len(columns))
+        and not any(sample[columns[-1 - empty]])
+        and not any(table.texts(columns[-1 - empty]))
+    ):
+        empty += 1
+    columns = columns[: len(columns) - empty % 3]
+    texts = [column for column in columns if _is_text(sample[column])]
+    for column in texts:
+        role = "time" if any(map(is_clock, sample[column])) else "label"
+        if joint_names and _cycles(table, column):
+            role = "joint"
+        if header.roles.setdefault(role, column) != column and role not in source.options.named_columns():
+            raise source.error(
+                f"has several columns of text. Say what each holds, as in --column label={column + 1}, or add a header."
+            )
+    note_unused(
+        source, header, [column for column in texts if column not in header.roles.values() and not header.names]
+    )
+    return [column for column in columns if column not in texts]
 
-    def fits(layout: Layout) -> bool:
-        each, extra = divmod(len(free), len(layout.joints))
-        return 2 + layout.depth <= each <= 4 - layout.third_is_quality and extra <= 2
 
-    contents = f"{len(free)} columns of numbers"
-    if not (chosen := stated or source.options.layout):
-        raise source.layout_needed(contents, [name for name, layout in builtin_layouts().items() if fits(layout)])
-    if not fits(layout := source.named_layout(chosen)):
-        raise source.error(
-            f"has {contents}, which does not fit the {len(layout.joints)} joints of {layout.name}. Choose another "
-            "--layout, or add a header with names like head_x."
-        )
-    each, extra = divmod(len(free), len(layout.joints))
-    for column in free[:extra]:
-        if roles.setdefault(_counter_role(source, table, column), column) != column:
-            raise source.error("has two columns before its joints that look alike. Add a header that names `t`.")
-    return layout, [free[start : start + each] for start in range(extra, len(free), each)]
+def _finish(source: Source, table: Table, header: Header, used: list[int]) -> None:
+    """Name the columns that are left over. A bare `id` is the body's if rows share frames, and else the row's."""
+    taken = set(used)
+    unused = [column for column in header.free(len(header.names)) if column not in taken]
+    ids = [column for column in unused if header.names[column].lower() == "id"]
+    stamps = header.roles.get("time", header.roles.get("frame"))
+    if ids and stamps is not None and "body" not in (*header.roles, *source.options.named_columns()):
+        repeats = [len(set(table.texts(column))) < len(table) for column in (ids[0], stamps)]
+        if all(repeats):
+            header.roles["body"] = ids[0]
+            unused.remove(ids[0])
+    note_unused(source, header, unused)
 
 
 def _is_text(cells: tuple[str, ...]) -> bool:
@@ -204,11 +177,32 @@ def _is_text(cells: tuple[str, ...]) -> bool:
     return bool(telling) and not any(is_number(cell) or _ODD_NUMBER.fullmatch(cell) for cell in telling)
 
 
-def _counter_role(source: Source, table: Table, column: int) -> str:
-    steps = np.diff(table.numbers([column])[:, 0])
-    if (steps < 0).sum() > len(steps) / 10:
-        raise source.error(
-            f"has a column too many for its layout, and column {column + 1} does not rise like time stamps. "
-            "Add a header with names like t, label and head_x."
-        )
-    return "frame" if 2 * (steps == 1).sum() > len(steps) else "time"
+def _cycles(table: Table, column: int) -> bool:
+    """Whether a column changes from row to row and comes round again, in names or whole numbers, as joints do."""
+    cells = table.texts(column)
+    distinct = set(cells)
+    if not 2 < len(distinct) <= len(cells) / 2 or any(re.search(r"\d[.,]\d*[1-9]|^-", cell) for cell in distinct):
+        return False
+    return 2 * sum(cell != before for cell, before in zip(cells[1:], cells, strict=False)) > 1.8 * len(cells) - 2
+
+
+def _frame_starts(table: Table, joint: int) -> list[int]:
+    names = table.texts(joint)
+    return [row for row, name in enumerate(names) if name == names[0]]
+
+
+def _add_counters(source: Source, table: Table, header: Header, columns: list[int], rows: list[int] | slice) -> None:
+    for column in columns:
+        steps = np.diff(np.nan_to_num(table.numbers([column])[rows, 0]).clip(-1e30, 1e30))
+        if (steps < 0).sum() > len(steps) / 10:
+            raise source.error(
+                f"has a column too many for its layout, and column {column + 1} does not rise like time stamps. "
+                f"Say what it holds, as in --column body={column + 1}."
+            )
+        rising = steps[steps != 0]
+        role = "frame" if 2 * (rising == 1).sum() > len(rising) else "time"
+        if header.roles.setdefault(role, column) != column:
+            raise source.error(
+                f"has two columns before its joints that look alike. "
+                f"Say what they hold, as in --column time={column + 1}."
+            )

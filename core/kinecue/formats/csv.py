@@ -2,46 +2,42 @@
 
 import csv
 import io
-import unicodedata
+import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import groupby
 
 import numpy as np
 from pydantic_core import to_json
 
-from kinecue.arrays import Floats, Integers
-from kinecue.formats.columns import Columns, find_columns, is_clock
-from kinecue.formats.options import LENGTH_UNITS
+from kinecue.arrays import Integers
+from kinecue.formats.columns import read_joints
+from kinecue.formats.header import read_header
 from kinecue.formats.source import Source
 from kinecue.formats.table import Table
+from kinecue.formats.timing import frames_of
 from kinecue.labels import NO_ACTION, labelled
-from kinecue.layouts import Layout
 from kinecue.recording import Recording, Span
-
-_FEWEST_COLUMNS = 6
-_BODY_SIZES = (0.05, 20.0)  # Metres from end to end. A wrong unit is 100 or 1,000 times off.
 
 
 def read_csv(source: Source) -> list[Recording]:
-    table = Table(source, _FEWEST_COLUMNS)
-    columns = find_columns(source, table)
-    layout = columns.layout
-    values = table.numbers([column for joint in columns.joints for column in joint])
-    values = _in_own_unit(source, layout, values.reshape(len(table), len(layout.joints), -1))
-    if values.shape[2] == 4 and (negative := (values[..., 3] < 0).any(axis=1)).any():
+    table = Table(source)
+    header = read_header(source, table)
+    layout, values = read_joints(source, table, header)
+    if values.shape[2] == 4 - layout.third_is_quality and (negative := (values[..., -1] < 0).any(axis=1)).any():
         problem = f"read as {layout.name}, a joint's quality is negative. Choose another --layout."
         raise source.error(problem, table.lines[negative.argmax()])
     texts = {
-        role: _names(source, table, role, columns.roles[role])
+        role: _names(source, table, role, header.roles[role])
         for role in ("label", "subject", "body", "take")
-        if role in columns.roles
+        if role in header.roles
     }
-    t, frames = _times(source, table, columns, texts.get("body"))
+    joints = source.seen(layout, values, table.lines)
+    t, frames, bodies = frames_of(source, table, header, joints[..., : 2 + layout.depth], texts.get("body"))
     subjects = texts.get("subject", [""] * len(table))
-    # Without a column of bodies, the subjects of one table take turns in it.
-    bodies = texts.get("body") or (_filled(subjects) if len(set(subjects) - {""}) > 1 else ["0"] * len(table))
+    if len(set(subjects) - {""}) > 1 and "body" not in texts:
+        bodies = _filled(subjects)
+    bodies = bodies or ["0"] * len(table)
     rows: dict[str, list[int]] = {}
     for row, body in enumerate(bodies):
         rows.setdefault(body, []).append(row)
@@ -55,7 +51,7 @@ def read_csv(source: Source) -> list[Recording]:
             subject=next(filter(None, (subjects[row] for row in rows[person.body])), None),
             spans=_spans(rows[person.body], frames, labels, takes) if any(labels) else None,
         )
-        for person in source.people(layout, t, values, frames, bodies, table.lines)
+        for person in source.people(layout, t, joints, frames, bodies, table.lines)
     ]
 
 
@@ -64,7 +60,7 @@ def encode_csv(people: Sequence[Recording]) -> bytes:
     is_labelled = any(person.spans is not None for person in people)
     extras = {"body": len(people) > 1 or people[0].body != "0", "subject": any(person.subject for person in people)}
     extras |= {"label": is_labelled, "take": is_labelled}
-    axes = ("x", "y", "confidence" if layout.third_is_quality else "z")
+    axes = [*("xy" if layout.depth else layout.axes[:2]), "confidence" if layout.third_is_quality else "z"]
     names = [f"{joint}_{axis}" for joint in layout.tracker_names() for axis in axes]
     tracks = []
     for person in people:
@@ -98,34 +94,12 @@ def csv_row(cells: Sequence[str]) -> str:
     return buffer.getvalue().removesuffix("\r\n")
 
 
-def _in_own_unit(source: Source, layout: Layout, values: Floats) -> Floats:
-    if not layout.depth:
-        return values
-    scale = np.abs(layout.scale)
-    if unit := source.options.length_unit:
-        factors = 1 / (LENGTH_UNITS[unit] * scale)
-    sample = layout.seen(values[:: len(values) // 200 + 1]) * scale
-    sizes = np.fmax.reduce(np.fmax.reduce(sample, axis=1) - np.fmin.reduce(sample, axis=1), axis=1)
-    if not len(sizes := sizes[sizes > 0]) or _BODY_SIZES[0] <= (size := float(np.median(sizes))) <= _BODY_SIZES[1]:
-        return values
-    if not unit or not _BODY_SIZES[0] <= size * factors.mean() <= _BODY_SIZES[1]:
-        raise source.error(
-            f"shows a body of {size:.3g} m in the unit of {layout.name}. Give the table's own with --length-unit "
-            f"({', '.join(LENGTH_UNITS)}), or choose another --layout."
-        )
-    values[..., :3] *= factors
-    return values
-
-
 def _names(source: Source, table: Table, role: str, column: int) -> list[str]:
-    """A column of text. Two spellings of one name would silently become two classes or two people."""
     cells = table.texts(column)
-    spellings: dict[str, str] = {}
-    for name in dict.fromkeys(cells):
-        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-        if key != NO_ACTION and spellings.setdefault(key, name) != name:
-            problem = f"the {role} {name[:64]!r} is also spelled {spellings[key][:64]!r}. Spell it in one way."
-            raise source.error(problem, table.lines[cells.index(name)])
+    if role != "label":  # pandas writes the id 7 as 7.0 once its column has a gap.
+        whole = {cell: cell[:-2] for cell in set(cells) if re.fullmatch(r"\d+\.0", cell)}
+        cells = [whole.get(cell, cell) for cell in cells]
+    source.check_spelling(role, cells, table.lines)
     return cells
 
 
@@ -133,41 +107,6 @@ def _filled(names: list[str]) -> list[str]:
     """An empty cell means the same as the one above."""
     above = ""
     return [above := name or above for name in names]
-
-
-def _times(source: Source, table: Table, columns: Columns, bodies: list[str] | None) -> tuple[Floats, Integers]:
-    """The time of each frame, and the frame of each row."""
-    column, unit = columns.roles.get("time", columns.roles.get("frame")), columns.time_unit
-    if column is None:
-        if bodies and len(set(bodies)) > 1:
-            raise source.error("has several bodies, so it needs a column `t` or `frame` to say which rows go together.")
-        return source.counted_seconds(np.arange(len(table))), np.arange(len(table))
-    if is_clock(table.row(0)[column]):
-        stamps, unit = _clock_times(source, table, column), "s"
-    else:
-        stamps = table.numbers([column])[:, 0]
-    if not (finite := np.isfinite(stamps)).all():
-        raise source.error(
-            f"column {column + 1} has no time. Fill it in, or remove the row.", table.lines[finite.argmin()]
-        )
-    starts = np.ones(len(stamps), bool)
-    if bodies and len(set(bodies)) > 1:
-        starts[1:] = stamps[1:] != stamps[:-1]
-    t = source.seconds(stamps[starts], unit) if "time" in columns.roles else source.counted_seconds(stamps[starts])
-    return t, starts.cumsum() - 1
-
-
-def _clock_times(source: Source, table: Table, column: int) -> Floats:
-    """Seconds from the first row, for cells like 2027-01-04 12:30:05.25 or 12:30:05.25."""
-    moments = []
-    for line, cell in zip(table.lines, table.texts(column), strict=True):
-        try:
-            hours, _, rest = cell.partition(":")
-            moment = datetime.fromisoformat(f"2000-01-01 {hours:0>2}:{rest}" if len(hours) <= 2 else cell)
-        except ValueError:
-            raise source.error(f"{cell[:40]!r} is not a time like 2027-01-04 12:30:05.25.", line) from None
-        moments.append(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
-    return np.array([(moment - moments[0]).total_seconds() for moment in moments])
 
 
 def _spans(rows: list[int], frames: Integers, labels: list[str], takes: list[tuple[str, int]]) -> tuple[Span, ...]:

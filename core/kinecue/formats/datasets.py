@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from kinecue.arrays import Array, Floats
+from kinecue.formats.keypoints import FRAME_FILE
 from kinecue.formats.source import Source
 from kinecue.formats.table import Table
 from kinecue.layouts import as_layout
@@ -35,8 +36,16 @@ _UTKINECT_LABELS = ("actionLabel_modified.txt", "actionLabel.txt")
 
 
 def short_name(file: Path) -> str:
+    """What the recording in a file, or in a folder of OpenPose's frames, is called."""
+    if frame := FRAME_FILE.fullmatch(file.name):
+        return frame["video"] or "frames"
     match = _ACTION3D.fullmatch(file.name) or _UTKINECT.fullmatch(file.name)
     return match["name"] if match else file.stem
+
+
+def is_native(file: Path) -> bool:
+    """Whether a file has the name of one from a data set, whose folders are no classes."""
+    return any(pattern.fullmatch(file.name) for pattern in (_MSRC12, _ACTION3D, _UTKINECT))
 
 
 def is_companion(file: Path) -> bool:
@@ -98,7 +107,7 @@ def _read_utkinect(source: Source, match: re.Match[str]) -> Recording:
 
 
 def _rows(source: Source, width: int) -> Floats:
-    table = Table(source, fewest_columns=min(width, 6))
+    table = Table(source)
     if table.width != width:
         raise source.error(f"this data set has {width} numbers a line, not {table.width}.", table.lines[0])
     rows = table.numbers(range(width))

@@ -90,8 +90,8 @@ def read_jsonl(source: Source) -> list[Recording]:
         if joints.shape != shape or each < 2 + layout.depth:
             wanted = f"{count} joints of {max(each, 2 + layout.depth)} numbers"
             raise source.error(f"a body has {len(joints)} joints of {joints.shape[1]} numbers, not {wanted}.", line)
-    values, rows = np.array(sightings.numbers), np.array(sightings.frames)
-    people = source.people(layout, _times(source, stamps), values, rows, sightings.bodies, sightings.lines)
+    seen, rows = source.seen(layout, np.array(sightings.numbers), sightings.lines), np.array(sightings.frames)
+    people = source.people(layout, _times(source, stamps), seen, rows, sightings.bodies, sightings.lines)
     return [_described(person, hello.people.get(person.body, _Person())) for person in people]
 
 

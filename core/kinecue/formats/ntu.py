@@ -53,7 +53,8 @@ def read_ntu(source: Source) -> list[Recording]:
     rows = list(chain.from_iterable(lines[block] for block in blocks))
     values = _joints(source, rows, chain.from_iterable(numbers[block] for block in blocks)).reshape(-1, _JOINTS, 4)
     t, places = np.arange(total) / _FPS, [numbers[start - 2] for start in starts]
-    people = source.people(as_layout("kinect_v2"), t, values, np.array(frames), bodies, places)
+    layout = as_layout("kinect_v2")
+    people = source.people(layout, t, source.seen(layout, values, places), np.array(frames), bodies, places)
     name = _NAME.match(source.path.name)
     return [replace(person, subject=str(int(name[1]))) for person in people] if name else people
 

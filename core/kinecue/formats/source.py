@@ -11,9 +11,16 @@ import numpy as np
 from kinecue.arrays import Floats, Integers
 from kinecue.errors import LayoutError, RecordingError
 from kinecue.formats.options import RATES, TIME_UNITS, ReadOptions
+from kinecue.labels import second_spelling
 from kinecue.layouts import Layout, as_layout, builtin_layouts
 from kinecue.messages import MAX_COORDINATE
 from kinecue.recording import Recording
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """A file's own names for a message: quoted, and only so many."""
+    more = f" and {len(names) - most} more" if names[most:] else ""
+    return ", ".join(repr(name[:40]) for name in names[:most]) + more
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,15 @@ class Source:
     def error(self, problem: str, line: int | None = None) -> RecordingError:
         return RecordingError(f"{self.path}, line {line}: {problem}" if line else f"{self.path} {problem}")
 
+    def note(self, note: str) -> None:
+        self.options.on_note(self.path, note)
+
+    def check_spelling(self, role: str, names: Sequence[str], lines: Sequence[int]) -> None:
+        """Two spellings of one name would silently become two classes or two people."""
+        if pair := second_spelling(names):
+            problem = f"the {role} {pair[0][:64]!r} is also spelled {pair[1][:64]!r}. Spell it in one way."
+            raise self.error(problem, lines[names.index(pair[0])])
+
     def nobody(self, values: Floats) -> RecordingError:
         cause = "all its coordinates are zero" if values.size and not values[..., :2].any() else "no joint is seen"
         return self.error(f"shows nobody: {cause}, as when a tracker finds no body. Remove it.")
@@ -44,13 +60,17 @@ class Source:
         if size > (limit := self.options.max_bytes):
             raise self.error(f"{verb} more than the limit of {limit / 2**20:g} MiB. Split it into shorter recordings.")
 
-    @cached_property
-    def lines(self) -> list[str]:
+    @property
+    def text(self) -> str:
         try:
-            text = self.data.decode("utf-8-sig")
+            return self.data.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             line = self.data.count(b"\n", 0, error.start) + 1
             raise self.error('this is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in Excel).', line) from None
+
+    @cached_property
+    def lines(self) -> list[str]:
+        text = self.text
         return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
 
     def layout(self, stated: str | Layout | None, joints: int) -> Layout:
@@ -69,7 +89,7 @@ class Source:
         """The options may hold the custom layout that a file names, or add `+mirrored` to the one that it names."""
         given = self.options.layout
         try:
-            if given and name in (as_layout(given).name, as_layout(given).name.partition("+")[0]):
+            if given and name in (as_layout(given).name, as_layout(given).family):
                 return as_layout(given)
             return as_layout(name)
         except LayoutError as error:
@@ -109,24 +129,38 @@ class Source:
         advice = f"Give --time-unit {choices}" if rates else "No --time-unit makes a frame rate of that"
         raise self.error(f"has time stamps that rise by {step:g} a frame. {advice}.")
 
-    def people(
-        self, layout: Layout, t: Floats, values: Floats, frames: Integers, bodies: Sequence[str], lines: Sequence[int]
-    ) -> list[Recording]:
-        """A recording for each body, from sightings: their values (see `Layout.seen`), frames, ids and lines."""
+    def seen(self, layout: Layout, values: Floats, lines: Sequence[int] = ()) -> Floats:
+        """`Layout.seen` for sightings × joints × numbers, which must show somebody. Some formats have no lines."""
         joints = layout.seen(values)
-        if (wild := np.abs(joints) > MAX_COORDINATE).any():
-            line = lines[int(wild.any(axis=(1, 2)).argmax())]
-            raise self.error(f"a coordinate is beyond ±{MAX_COORDINATE:g}. Check the layout and the numbers.", line)
-        seen = np.flatnonzero(~np.isnan(joints[..., 0]).all(axis=1))
-        if not len(seen):
+        if (wild := (np.abs(joints) > MAX_COORDINATE).any(axis=(1, 2))).any():
+            problem = f"a coordinate is beyond ±{MAX_COORDINATE:g}. Check the layout and the numbers."
+            raise self._broken(problem, int(wild.argmax()), lines)
+        if np.isnan(joints[..., 0]).all():
             raise self.nobody(values)
+        return joints
+
+    def people(
+        self,
+        layout: Layout,
+        t: Floats,
+        joints: Floats,
+        frames: Integers,
+        bodies: Sequence[str],
+        lines: Sequence[int] = (),
+    ) -> list[Recording]:
+        """A recording for each body, from sightings: their joints as `seen` gives them, frames, ids and lines."""
+        seen = np.flatnonzero(~np.isnan(joints[..., 0]).all(axis=1))
         numbers: dict[str, int] = {}
         owners = np.array([numbers.setdefault(bodies[row], len(numbers)) for row in seen.tolist()])
         self.check_size(len(numbers) * len(t) * joints[0].nbytes, f"has {len(numbers)} bodies, whose frames take")
         places, first = np.unique(owners * len(t) + frames[seen], return_index=True)
         if len(places) < len(seen):
             row = np.delete(seen, first)[0]
-            raise self.error(f"the body {bodies[row][:64]!r} is in its frame twice. Give each its own id.", lines[row])
+            problem = f"the body {bodies[row][:64]!r} is in its frame twice. Give each its own id."
+            raise self._broken(problem, row, lines)
         tracks = np.full((len(numbers), len(t), *joints.shape[1:]), np.nan)
         tracks[owners, frames[seen]] = joints[seen]
         return [Recording(tracks[number], t, layout, name=self.name, body=body) for body, number in numbers.items()]
+
+    def _broken(self, problem: str, sighting: int, lines: Sequence[int]) -> RecordingError:
+        return self.error(problem, lines[sighting]) if lines else self.error(f"cannot be used: {problem}")

@@ -108,6 +108,8 @@ class FileOptions(_Request):
     fps: float | None = None
     time_unit: str | None = None
     length_unit: str | None = None
+    columns: list[Annotated[str, StringConstraints(max_length=255)]] = Field([], max_length=16)
+    """What columns of a table hold, each like `label=class_name`."""
     split: bool = True
     """Whether to cut a file without labels into takes, if it holds three or more repetitions."""
 
