@@ -15,7 +15,7 @@ from tests.support import CLASSES, transitions
 
 import kinecue
 from kinecue.errors import RecordingError
-from kinecue.formats import ENCODERS, ReadOptions, read_bytes, read_recordings, write_recordings
+from kinecue.formats import ENCODERS, ReadOptions, find_files, read_bytes, read_recordings, write_recordings
 from kinecue.layouts import as_layout, load_layout
 from kinecue.recording import Span
 from kinecue.skeleton import JOINTS
@@ -244,3 +244,18 @@ def test_a_small_file_cannot_unpack_past_the_limit():
     for name, text in {"take.bvh": rig + "0\n" * 1000, "take.csv": sparse}.items():
         with pytest.raises(RecordingError, match="unpacks to more than the limit"):
             read_bytes(text.encode(), name, ReadOptions(fps=30, max_bytes=2**20))
+
+
+def test_rows_of_joints_are_not_taken_for_labels(tmp_path):
+    joints = converted(TAKE, "coco17").joints
+    rows = [f"{frame},{joint},{x},{y},wave" for frame in range(12) for joint, (x, y, _) in enumerate(joints[frame])]
+    (tmp_path / "take.txt").write_text("\n".join(rows))
+    (recording,) = read_recordings(tmp_path, options=ReadOptions("coco17", fps=30))
+    assert recording.spans == (Span(0, 12, "wave"),)
+
+
+def test_a_video_that_was_converted_in_place_is_not_tracked_again(tmp_path):
+    write_recordings(tmp_path / "take.npz", [TAKE])
+    for name in ("take.mp4", "other.mp4"):
+        (tmp_path / name).touch()
+    assert [file.path.name for file in find_files(tmp_path)] == ["other.mp4", "take.npz"]

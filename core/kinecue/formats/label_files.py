@@ -189,7 +189,8 @@ def _looks_placed(rows: _Rows) -> bool:
     times = [_placed_times(cells) for _, cells in rows]
     pairs = [(_moment(cells[0]) or 0, _moment(cells[1]) or 0) for cells in times if cells]
     texts = all(_moment(cells[-1]) is None for _, cells in rows) and any(cells[-1] for _, cells in rows)
-    return texts and len(pairs) == len(rows) and all(start <= end for start, end in pairs)
+    distinct = 2 * len({start for start, _ in pairs}) > len(pairs)  # The rows of one frame's joints share their start.
+    return texts and distinct and len(pairs) == len(rows) and all(start <= end for start, end in pairs)
 
 
 def _placed_times(cells: list[str]) -> tuple[str, str] | None:

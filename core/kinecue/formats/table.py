@@ -90,7 +90,7 @@ class Table:
         if b'"' in source.data:
             kept = self._unquoted()
         elif self._separator == " ":
-            kept = [(line, _single_spaced(row)) for line, row in kept]
+            kept = [(line, _single_spaced(row)) for line, row in kept if not row.isspace()]
         separator = self._separator
         usual = max((row.count(separator) for _, row in kept[len(kept) // 2 :][:5] if row[0] != "#"), default=0)
         kept = [(line, text) for line, row in kept if (text := self._uncommented(row, usual))]
