@@ -3,9 +3,12 @@ import os
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from benchmarks.conventions import converted
 from tests.support import CLASSES
+from tests.trackers import real_video, tracker_folder
 
+from kinecue.downloads import FOLDER_VARIABLE
 from kinecue.formats import read_recordings, write_recordings
 from kinecue.layouts import builtin_layouts
 from kinecue.summary import summarize
@@ -80,3 +83,36 @@ def test_a_summary_accepts_a_view_of_head_and_shoulders_and_doubts_one_without_t
     joints[:, 4] = float("nan")
     (doubt,) = summarize(replace(TAKE, joints=joints))["doubts"]
     assert "unseen" in doubt
+
+
+def test_inspect_knows_the_built_in_model_and_calls_no_other_file_a_damaged_one(run, tmp_path):
+    (tmp_path / "take.c3d").write_bytes(b"\x02\x50")
+    result = run("inspect", "starter", "take.c3d", cwd=tmp_path)
+    assert "starter: a model" in result.stdout
+    assert "take.c3d is in no format that can be read" in result.stderr
+
+
+def test_a_column_is_named_once_for_a_folder_and_the_option_reaches_the_reader(run, tmp_path):
+    for name in ("a.csv", "b.csv"):
+        write_recordings(tmp_path / name, [TAKE])
+        (tmp_path / name).write_text((tmp_path / name).read_text().replace("label", "move", 1))
+    assert run("inspect", ".", cwd=tmp_path).stderr.count("'move'") == 1
+    result = run("inspect", "a.csv", "--column", "label=move", "--jsonl", cwd=tmp_path)
+    assert (json.loads(result.stdout)["actions"], result.stderr) == ({"bow": 1, "wave": 1}, "")
+
+
+@pytest.mark.slow
+def test_convert_tracks_a_folder_of_videos_and_keeps_their_labels(run, tmp_path):
+    cv2 = pytest.importorskip("cv2")
+    (tmp_path / "in/jump").mkdir(parents=True)
+    demo = cv2.VideoCapture(str(real_video()))
+    clip = cv2.VideoWriter(str(tmp_path / "in/jump/a.mp4"), cv2.VideoWriter.fourcc(*"mp4v"), 30, (480, 540))
+    for _ in range(15):
+        clip.write(demo.read()[1][:540, 400:880].copy())
+    demo.release()
+    clip.release()
+    (tmp_path / "in/jump/a.labels.csv").write_text("start,end,label\n0.1,0.4,jack\n")
+    result = run("convert", "in", "-o", "out", cwd=tmp_path, env=os.environ | {FOLDER_VARIABLE: str(tracker_folder())})
+    assert "Tracking" in result.stderr
+    (take,) = read_recordings(tmp_path / "out")
+    assert (take.name, take.layout.name, take.spans) == ("jump/a", "mediapipe", ((3, 12, "jack"),))

@@ -1,5 +1,6 @@
 import json
 import logging
+import zipfile
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -27,10 +28,10 @@ def command(
     ] = None,
 ) -> None:
     """Describe recordings or a model."""
-    from kinecue.formats import READABLE, find_files, read_found
+    from kinecue.formats import find_files, read_found
     from kinecue.summary import summarize
 
-    models = [path for path in paths if path.is_file() and path.suffix.lower() not in READABLE]
+    models = [path for path in paths if _is_model(path)]
     files = find_files(*(path for path in paths if path not in models))
     if draw and len(files) != 1:
         raise SettingError(f"--draw takes one recording, but got {len(files)}.")
@@ -54,6 +55,17 @@ def command(
         raise typer.Exit(1)
 
 
+def _is_model(path: Path) -> bool:
+    """A model is a ZIP archive of any name. Other files go to the readers, which say what formats there are."""
+    from kinecue.formats import READABLE
+    from kinecue.model import file_of
+
+    file = file_of(path)
+    if path.is_dir() or not file.is_file() or file.suffix.lower() in (*READABLE, ".xlsx", ".ods"):
+        return False
+    return file.suffix.lower() == ".kinecue" or zipfile.is_zipfile(file)
+
+
 def _show_model(path: Path, jsonl: bool) -> None:
     from kinecue.errors import LayoutError
     from kinecue.layouts import builtin_layouts
@@ -62,7 +74,7 @@ def _show_model(path: Path, jsonl: bool) -> None:
     model, layouts = Model.load(path), []
     for name, layout in builtin_layouts().items():
         try:
-            layout.check_serves(model.settings.joints(), model.manifest.depth)
+            model.tracker(layout)
         except LayoutError:
             continue
         layouts.append(name)
