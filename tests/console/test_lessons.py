@@ -68,7 +68,7 @@ def test_an_archive_gives_what_can_be_read_and_names_the_rest(lesson):
     [
         (b"PK and no more", "is damaged"),
         (zipped({"notes.md": b""}), "holds no recordings"),
-        (zipped({f"{number}.csv": b"" for number in range(1001)}), "holds more"),
+        (zipped({f"{number}.csv": b"" for number in range(20_001)}), "holds more"),
     ],
     ids=["damaged", "empty", "too many"],
 )

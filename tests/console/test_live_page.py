@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import numpy as np
 import pytest
@@ -72,6 +73,13 @@ def test_a_session_keeps_the_model_that_it_was_given_when_its_producer_restarts(
         performer.do(rest=2)
         performer.do("wave")
         expect(triggered(page)).to_have_text(["wave"])
+
+
+def test_the_command_that_presses_keys_is_read_by_a_shell_as_it_is_meant(page, server):
+    with Performer(server, f"Ann's $HOME {new_name()}", "starter", speed=0.5) as performer:
+        open_page(page, server, "live", performer.session)
+        words = shlex.split(page.locator(".keys code").text_content())
+    assert words == ["kinecue", "watch", performer.session, "--key", "bow=space", "--server", server.url]
 
 
 def test_record_uses_the_session_that_is_live_now(page, server, lesson):

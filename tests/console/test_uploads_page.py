@@ -1,5 +1,7 @@
 """Dropping files on the Teach page: nothing is reinterpreted, doubled or skipped without a word."""
 
+import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,7 @@ from playwright.sync_api import expect
 from tests.console.browsing import card, drop, drop_all, open_page, press
 from tests.console.lessons import Lesson, msrc12, npz, table
 
+from kinecue.skeleton import JOINTS
 from kinecue.synthetic import Person
 
 WAVES = Person(1).perform(["wave", "wave"])
@@ -86,6 +89,27 @@ def test_a_recording_is_cut_by_the_labels_that_are_dropped_with_it(page, teach, 
     drop_all(teach, {"P1_1_2_p06.sep": labels, "P1_1_2_p06.csv": frames, "P1_1_3_p06.sep": labels})
     expect(outcomes(page)).to_contain_text(["Added 2 takes to “duck”.", "It holds only labels."])
     assert lesson.labels() == ["duck", "duck"]
+
+
+def test_a_table_of_labels_is_applied_and_what_a_reader_left_out_is_told(page, teach, lesson):
+    header = ",".join(["t", *(f"{joint}_{axis}" for joint in JOINTS for axis in "xyz"), "weather"])
+    rows = [",".join(map(str, [t, *pose.ravel(), 7])) for t, pose in zip(WAVES.t, WAVES.joints, strict=True)]
+    labels = [f"{WAVES.t[start]},{WAVES.t[end - 1]},hello" for start, end, _ in WAVES.spans]
+    tables = {"morning.csv": [header, *rows], "morning.labels.csv": ["start,end,label", *labels]}
+    drop_all(teach, {name: "\n".join(lines).encode() for name, lines in tables.items()})
+    expect(outcomes(page)).to_have_text([re.compile("Added 2 takes to “hello”. morning.csv .*weather")])
+
+
+def test_the_frame_files_of_openpose_are_one_recording(page, teach, lesson):
+    standing = np.random.default_rng(0).uniform(100, 500, (25, 2))
+    frames = {}
+    for frame in range(30):
+        keypoints = np.c_[standing + frame, np.ones(25)].ravel().tolist()
+        text = json.dumps({"version": 1.3, "people": [{"pose_keypoints_2d": keypoints}]})
+        frames[f"walk_{frame:012}_keypoints.json"] = text.encode()
+    with page.expect_request("**/uploads?*name=walk.json*"):
+        drop_all(card(page, "None of these"), dict(reversed(frames.items())))
+    expect(page.get_by_role("dialog", name="walk.json")).to_contain_text("Frames a second")
 
 
 def test_refusals_show_no_backticks_and_no_count_of_bytes(page, teach, lesson):

@@ -33,7 +33,7 @@ class Lesson(BaseModel):
 class Formats(BaseModel):
     extensions: list[str]
     companions: list[str]
-    """Those of files that hold the labels of a recording with the same name."""
+    """How the names of files end that hold the labels of a recording with the same name."""
 
 
 @router.get("/formats")
@@ -92,4 +92,5 @@ async def upload(
     async with replica.bodies.read(request, limit) as body:
         found = await replica.worker.run(uploads.contents, body, options)
     added = await replica.examples.add_unknown(model, found.examples)
-    return Upload(added=added, known=len(found.examples) - len(added), problems=found.problems, question=found.question)
+    known = len(found.examples) - len(added)
+    return Upload(added=added, known=known, problems=found.problems, notes=found.notes, question=found.question)

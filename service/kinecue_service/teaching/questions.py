@@ -17,6 +17,7 @@ _UNITS = {
     "m": "Metres",
     "cm": "Centimetres",
     "mm": "Millimetres",
+    "in": "Inches",
 }
 _BRANDS = {"mediapipe": "MediaPipe", "openni": "OpenNI", "openpose": "OpenPose ", "coco": "COCO ", "movenet": "MoveNet"}
 # A reader's refusal names the option of `kinecue train` that would help.

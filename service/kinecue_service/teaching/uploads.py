@@ -5,16 +5,16 @@ import os
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, NonNegativeInt, StringConstraints
 
 from kinecue.errors import KinecueError, RecordingError
-from kinecue.formats import READABLE, read_bytes, read_found
-from kinecue.formats.folders import Found
+from kinecue.formats import READABLE, ReadOptions, find_files, read_bytes, read_found
 from kinecue.recording import Recording
 from kinecue_service.teaching import material
 from kinecue_service.teaching.material import Stored
@@ -22,8 +22,10 @@ from kinecue_service.teaching.questions import Question, labels_question, questi
 from kinecue_service.teaching.schema import MAX_EXAMPLES, MAX_SET_BYTES, Example, FileOptions
 
 ARCHIVE = ".zip"
-COMPANIONS = (".sep",)
-"""The extensions of files that hold the labels of the recording with the same name."""
+COMPANIONS = (".sep", *(f"{mark}labels{suffix}" for mark in "._" for suffix in (".csv", ".tsv", ".txt")))
+"""How the names of files end that hold the labels of the recording with the same name."""
+MAX_MEMBERS = 20_000  # OpenPose writes a file for each frame, so this is about ten minutes of it.
+MAX_UNPACKED_BYTES = 2 * MAX_SET_BYTES
 
 
 class UploadOptions(FileOptions):
@@ -41,6 +43,8 @@ class Upload(BaseModel):
     known: int = 0
     """How many of its takes were left out, because the model has them."""
     problems: list[str] = []
+    notes: list[str] = []
+    """What was left out of the file, or assumed about it."""
     question: Question | None = None
 
 
@@ -48,28 +52,45 @@ class Upload(BaseModel):
 class Contents:
     examples: list[Stored] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     question: Question | None = None
 
 
 class _File(NamedTuple):
-    path: PurePosixPath
-    data: bytes
-    companions: dict[str, bytes]
-    """By extension."""
+    name: str
+    folder: str | None
+    """The class that it gets if it has no labels."""
+    read: Callable[[ReadOptions], list[Recording]]
 
 
 def contents(body: bytes, options: UploadOptions) -> Contents:
-    """Of a ZIP file, those recordings that can be read. A folder in it gives the class of files without labels."""
+    """Of a ZIP file, those recordings that can be read."""
+    with tempfile.TemporaryDirectory() as scratch:
+        # Readers look for labels beside a file, and in the folder above. Both hold only what was uploaded.
+        root = Path(scratch, "upload")
+        root.mkdir()
+        return _read_all(_files(body, options, root), options, root)
+
+
+def _read_all(files: Iterator[_File], options: UploadOptions, root: Path) -> Contents:
     found = Contents()
-    for file in _files(body, options):
-        label = options.label or file.path.parent.name or None
-        own = options.model_copy(update={"name": file.path.name, "label": label})
+
+    def without_root(text: str) -> str:
+        return text.replace(f"{root}{os.sep}", "")
+
+    def note(path: Path, words: str) -> None:
+        found.notes.append(without_root(f"{path} {words}"))
+
+    reading = replace(material.read_options(options), on_note=note)
+    for file in files:
+        own = options.model_copy(update={"name": file.name, "label": options.label or file.folder})
         try:
-            found.examples += material.from_people(_read(file, own), own)
+            found.examples += material.from_people(file.read(reading), own)
         except KinecueError as error:
-            if question := question_for(str(error)):
+            problem = without_root(str(error))
+            if question := question_for(problem):
                 return Contents(question=question)
-            found.problems.append(str(error))
+            found.problems.append(problem)
         if len(found.examples) > MAX_EXAMPLES or sum(len(data) for _, data in found.examples) > MAX_SET_BYTES:
             raise material.too_many(options.name)
     labels = sorted({example.label for example, _ in found.examples})
@@ -82,52 +103,45 @@ def contents(body: bytes, options: UploadOptions) -> Contents:
     return found
 
 
-def _files(body: bytes, options: UploadOptions) -> Iterator[_File]:
-    path = PurePosixPath(PurePosixPath(options.name.replace("\\", "/")).name)
-    if path.suffix.lower() == ARCHIVE:
-        yield from _unpacked(body, options.name)
+def _files(body: bytes, options: UploadOptions, root: Path) -> Iterator[_File]:
+    """Those that belong together are put below `root`, where the readers pair them as they do for `kinecue train`."""
+    if options.name.lower().endswith(ARCHIVE):
+        _unpack(body, options.name, root)
     elif options.companion:
-        end, suffix = len(body) - options.companion_bytes, PurePosixPath(options.companion).suffix.lower()
-        if end < 0 or suffix not in COMPANIONS:
-            raise RecordingError(f"A companion ends in {' or '.join(COMPANIONS)}, and follows the file in the body.")
-        yield _File(path, body[:end], {suffix: body[end:]})
+        _part(body, options, root)
     else:
-        yield _File(path, body, {})
+        yield _File(options.name, None, partial(read_bytes, body, options.name))
+        return
+    try:
+        files = find_files(root)
+    except RecordingError:
+        raise RecordingError(f"{options.name} holds no recordings. Their names end in {', '.join(READABLE)}.") from None
+    if len(files) > MAX_EXAMPLES:
+        raise material.too_many(options.name)
+    for file in files:
+        folder = file.folder if root in file.path.parent.parents else None
+        yield _File(file.path.name, folder, partial(read_found, file._replace(folder=None)))
 
 
-def _unpacked(body: bytes, name: str) -> Iterator[_File]:
+def _part(body: bytes, options: UploadOptions, root: Path) -> None:
+    end, companion = len(body) - options.companion_bytes, str(options.companion)
+    if end < 0 or not companion.lower().endswith(COMPANIONS):
+        raise RecordingError(f"A companion follows the file in the body, and ends in {', '.join(COMPANIONS)}.")
+    try:
+        (root / Path(options.name).name).write_bytes(body[:end])
+        (root / Path(companion).name).write_bytes(body[end:])
+    except (OSError, ValueError):
+        raise RecordingError(f"{options.name} cannot be kept under that name. Rename it.") from None
+
+
+def _unpack(body: bytes, name: str, root: Path) -> None:
     try:
         with zipfile.ZipFile(io.BytesIO(body)) as archive:
-            # Names that start with a dot are a system's clutter, such as the ._ files of macOS.
-            members = {PurePosixPath(member.filename): member for member in archive.infolist()}
-            paths = sorted(path for path in members if path.suffix.lower() in READABLE and path.name[0] != ".")
-            if not paths:
-                raise RecordingError(f"{name} holds no recordings. Their names end in {', '.join(READABLE)}.")
-            if len(paths) > MAX_EXAMPLES or sum(member.file_size for member in members.values()) > 2 * MAX_SET_BYTES:
-                raise material.too_many(name)
-            for path in paths:
-                beside = {suffix: members.get(path.with_suffix(suffix)) for suffix in COMPANIONS}
-                companions = {suffix: archive.read(member) for suffix, member in beside.items() if member}
-                yield _File(path, archive.read(members[path]), companions)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError):  # The last: a password.
+            members = archive.infolist()
+            if len(members) > MAX_MEMBERS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+                limits = f"{MAX_MEMBERS:,} files or {MAX_UNPACKED_BYTES >> 20} MiB"
+                raise RecordingError(f"{name} holds more than the limit of {limits}. Use `kinecue train`.")
+            # It drops every `..` and leading slash, makes no links, and writes no more than the stated sizes.
+            archive.extractall(root)
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, RuntimeError):  # The last: a password.
         raise RecordingError(f"{name} is damaged, or has a password. Unpack it, and add its files.") from None
-
-
-def _read(file: _File, options: FileOptions) -> list[Recording]:
-    reading = material.read_options(options)
-    if not file.companions:
-        return read_bytes(file.data, file.path.name, reading)
-    # The readers look for labels beside a file on disk, and in the folder above. Both hold only what came.
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "upload", Path(file.path.name).name)
-        try:
-            path.parent.mkdir()
-            path.write_bytes(file.data)
-            for suffix, data in file.companions.items():
-                path.with_suffix(suffix).write_bytes(data)
-        except (OSError, ValueError):
-            raise RecordingError(f"{file.path.name} cannot be unpacked under that name. Rename it.") from None
-        try:
-            return read_found(Found(path, path.stem, None), reading)
-        except RecordingError as error:
-            raise RecordingError(str(error).replace(f"{path.parent}{os.sep}", "")) from None

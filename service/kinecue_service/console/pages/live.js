@@ -6,6 +6,7 @@ import { diagnosis } from "../widgets/diagnosis.js";
 import { attempt } from "../widgets/dialogs.js";
 import { field, fill, follow, h, icon, offer, setText, sync } from "../widgets/dom.js";
 import { Feed } from "../state/feed.js";
+import { keys } from "../widgets/keys.js";
 import { scores } from "../widgets/scores.js";
 import { server } from "../state/server.js";
 import { cameraButton, noSessions } from "../widgets/sources.js";
@@ -60,8 +61,7 @@ function watched(session, signal) {
   const feed = new Feed(session, signal);
   const facts = h("p.muted");
   follow(server, "sessions", signal, () => {
-    const frames = feed.silence < SILENT_AFTER_S ? feed.since(feed.view?.t - 2) : [];
-    const rate = (frames.length - 1) / (frames.at(-1)?.t - frames[0]?.t);
+    const rate = feed.silence < SILENT_AFTER_S ? feed.rate : NaN;
     setText(
       facts,
       [server.status(session)?.layout, Number.isFinite(rate) && `${Math.round(rate)} frames a second`]
@@ -72,7 +72,7 @@ function watched(session, signal) {
   return [
     h("header.heading", h("div", h("h2", session), facts), modelPicker(session, signal)),
     h("section.screen", diagnosis(feed, signal), stage(feed, signal), timeline(feed, signal)),
-    h("div.side", scores(feed, signal), triggers(feed, signal), counter(feed, signal)),
+    h("div.side", scores(feed, signal), triggers(feed, signal), counter(feed, signal), keys(feed, signal)),
   ];
 }
 

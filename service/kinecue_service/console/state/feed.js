@@ -5,6 +5,7 @@ import { server } from "./server.js";
 const KEPT_S = 90;
 const MOST_FRAMES = 6000;
 const MOST_ACTIONS = 50;
+const RATE_S = 2;
 const LEAD_S = 2; // A movement has begun some time before it triggers.
 const TAIL_S = 0.7;
 const LONGEST_CLIP_S = 8;
@@ -53,6 +54,12 @@ export class Feed extends EventTarget {
   /** Seconds since the last view. */
   get silence() {
     return clock() - this.#heard;
+  }
+
+  /** Views a second, lately. Not finite until there are two. */
+  get rate() {
+    const frames = this.since(this.view?.t - RATE_S);
+    return (frames.length - 1) / (frames.at(-1)?.t - frames[0]?.t);
   }
 
   since(t) {

@@ -7,6 +7,7 @@ import { server } from "../state/server.js";
 import { percent, plainly } from "./words.js";
 
 const SILENT_AFTER_S = 1.5;
+const SLOW_RATE = 8; // Frames a second. At fewer, a punch can fall between two.
 const NEAR = 0.6; // The share of its threshold from which a score is worth telling.
 const REMEMBERED_S = 4;
 const UNDECIDED_S = 0.6; // A score this new may yet trigger, and one this soon after an action belongs to it.
@@ -56,6 +57,8 @@ function diagnose(feed) {
   if (!body.pose)
     return ["warn", "Too little of the body is in view", "Step back, until at least the head and both shoulders show."];
   if (body.action) return ["good", body.action, "Triggered, and still going on."];
+  if (own && feed.rate < SLOW_RATE)
+    return ["warn", "The tracking is slow", "Quick gestures will be missed. Add light, or close other programs."];
   const miss = nearMiss(feed, body.id);
   const hidden = body.unseen.length ? hiddenJoints(body) : "";
   if (miss) {

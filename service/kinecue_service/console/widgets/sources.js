@@ -1,11 +1,11 @@
 // Where skeletons come from: this browser's camera, or a command.
 
 import { camera } from "../state/camera.js";
+import { command } from "./command.js";
 import { complain } from "./dialogs.js";
 import { empty, fill, follow, h, icon } from "./dom.js";
 import { server } from "../state/server.js";
 
-const USUAL_SERVER = "http://127.0.0.1:8000";
 const WORDS = {
   off: "Use my camera",
   asking: "Waiting for your permission…",
@@ -24,15 +24,8 @@ export function cameraButton(selector, modelOf, signal) {
   return button;
 }
 
-/** A command that reaches this server as it is shown. */
-export function command(text) {
-  const { url } = server.client;
-  const usual = url.replace("//localhost", "//127.0.0.1") === USUAL_SERVER;
-  return h("code", usual ? text : `${text} --server ${url}`);
-}
-
 export function noSessions(modelOf, signal) {
-  const way = (what, text) => h("div", h("dt", what), h("dd", command(text)));
+  const way = (what, text) => h("div", h("dt", what), h("dd", command(...text.split(" "))));
   const privacy = server.can("send") ? "No picture leaves this page: only the skeleton is sent. " : "";
   const token = server.token ? " Commands read the token from KINECUE_TOKEN." : "";
   return empty(

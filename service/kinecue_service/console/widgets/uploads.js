@@ -8,7 +8,6 @@ import { className, count, listed, plainly } from "./words.js";
 
 const FRAME_FILE = /_?\d+_keypoints\.json$/;
 
-const extensionOf = ({ name }) => name.slice(name.lastIndexOf(".")).toLowerCase();
 const stemOf = ({ name }) => name.replace(/\.[^.]*$/, "");
 
 let formats = null;
@@ -20,7 +19,8 @@ async function knownFormats() {
 
 export async function pickRecordings(onFiles) {
   const { extensions, companions } = await knownFormats();
-  pickFiles({ multiple: true, accept: [...extensions, ...companions].join(",") }, onFiles);
+  const accepted = new Set([...extensions, ...companions.map((ending) => ending.slice(ending.lastIndexOf(".")))]);
+  pickFiles({ multiple: true, accept: [...accepted].join(",") }, onFiles);
 }
 
 /** OpenPose writes a file for each frame. Together, in the order of their names, they are one recording. */
@@ -55,10 +55,10 @@ async function addFile(model, file, companion, shared, progress) {
   const [body, answers] = [companion ? new Blob([file, companion]) : file, {}];
   for (;;) {
     const upload = server.lesson("POST", model, "/uploads", { body, query });
-    const { added, known, problems, question } = await meanwhile(progress, upload);
+    const { question, ...outcome } = await meanwhile(progress, upload);
     if (!question) {
-      if (!problems.length) Object.assign(shared, answers);
-      return account(added, known, problems);
+      if (!outcome.problems.length) Object.assign(shared, answers);
+      return account(outcome);
     }
     const { option } = question;
     const answer = await askAbout(file, question);
@@ -70,14 +70,14 @@ async function addFile(model, file, companion, shared, progress) {
   }
 }
 
-function account(added, known, problems) {
+function account({ added, known = 0, problems = [], notes = [] }) {
   const classes = [...new Set(added.map(({ label }) => `“${className(label)}”`))];
   const sentences = [
     added.length > 0 && `Added ${count(added.length, "take")} to ${listed(classes)}.`,
     known > 0 && `Left out ${count(known, "take")} that the model already has.`,
-    ...problems.map(plainly),
+    ...[...problems, ...notes].map(plainly),
   ];
-  const tone = problems.length ? "bad" : known ? "idle" : "good";
+  const tone = problems.length ? "bad" : known || notes.length ? "idle" : "good";
   return { tone, added, text: sentences.filter(Boolean).join(" ") };
 }
 
@@ -98,11 +98,13 @@ function showOutcomes(outcomes) {
 /** Without `label`, the files must have labels of their own. */
 export async function addFiles(lesson, files, label) {
   const { companions } = await knownFormats();
-  const labelFiles = files.filter((file) => companions.includes(extensionOf(file)));
+  const endingOf = ({ name }) => companions.find((ending) => name.toLowerCase().endsWith(ending));
+  const belong = (labels, recording) => labels.name.slice(0, -endingOf(labels).length) === stemOf(recording);
+  const labelFiles = files.filter(endingOf);
   const recordings = joinFrames(files.filter((file) => !labelFiles.includes(file)));
   const [shared, outcomes] = [label ? { label } : {}, []];
   for (const file of recordings) {
-    const companion = labelFiles.find((other) => stemOf(other) === stemOf(file));
+    const companion = labelFiles.find((labels) => belong(labels, file));
     const progress = `Adding file ${outcomes.length + 1} of ${recordings.length}…`;
     try {
       outcomes.push({ file, ...(await addFile(lesson.model, file, companion, shared, progress)) });
@@ -111,7 +113,7 @@ export async function addFiles(lesson, files, label) {
       outcomes.push({ file, tone: "bad", added: [], text: plainly(error.message) });
     }
   }
-  for (const file of labelFiles.filter((file) => !recordings.some((other) => stemOf(other) === stemOf(file))))
+  for (const file of labelFiles.filter((labels) => !recordings.some((recording) => belong(labels, recording))))
     outcomes.push({ file, tone: "bad", added: [], text: "It holds only labels. Add it together with its recording." });
   if (outcomes.some(({ tone }) => tone !== "good")) return showOutcomes(outcomes);
   const added = outcomes.flatMap((outcome) => outcome.added);
@@ -120,5 +122,5 @@ export async function addFiles(lesson, files, label) {
       for (const { id } of added) await server.examples("DELETE", lesson.model, `/${id}`);
     });
   const cut = label && added.length > recordings.length ? " Open a take to change its cut." : "";
-  if (added.length) tell(`${account(added, 0, []).text}${cut}`, undo);
+  if (added.length) tell(`${account({ added }).text}${cut}`, undo);
 }
