@@ -45,6 +45,8 @@ def test_takes_are_deleted_only_if_they_were_counted_right(lesson):
     assert refusal(lesson.whole("DELETE", params={"takes": 1, "label": "wave"})) == (409, "conflict")
     lesson.whole("DELETE", params={"takes": 2, "label": "wave"}).raise_for_status()
     assert lesson.labels() == ["kick"]
+    lesson.whole("DELETE", params={"takes": 1, "label": "kick"}).raise_for_status()
+    assert lesson.model not in lesson.server.request("GET", "/v1/lessons").json()
 
 
 def test_an_archive_gives_what_can_be_read_and_names_the_rest(lesson):

@@ -14,6 +14,7 @@ from tests.service.wire import eventually, new_name
 from websockets.sync.client import connect
 
 
+@pytest.mark.slow
 def test_a_miss_is_the_moment_before_the_press_and_an_error_ends_the_question(page, server, taught):
     with Performer(server, new_name(), taught.model, speed=4, seed=3) as performer:
         open_page(page, server, "live", performer.session)
@@ -87,8 +88,12 @@ def test_record_uses_the_session_that_is_live_now(page, server, lesson):
         open_page(page, server, "teach", lesson.model)
         page.get_by_label("Session").select_option(first.session)
         page.get_by_label("Countdown").select_option("1")
+    expect(page.get_by_text("Not connected")).to_be_visible()
+    press(page, "Record None of these")
+    expect(page.get_by_role("alert")).to_contain_text("No session is streaming")
     with Performer(server, new_name(), speed=0.5) as second:
         expect(page.get_by_label("Session")).to_have_value(second.session)
+        expect(page.get_by_role("alert")).to_have_count(0)
         with page.expect_request("**/series") as recording:
             press(page, "Record None of these")
         assert recording.value.post_data_json["session"] == second.session

@@ -76,9 +76,10 @@ async def delete_lesson(
     await replica.examples.delete_counted(model, label, takes)
     plans = Plans(replica.store)
     if label:
-        await plans.change(model, PlanChange(remove=[label]), await replica.jobs.find(model))
-    else:
-        await plans.delete(model)
+        plan = await plans.change(model, PlanChange(remove=[label]), await replica.jobs.find(model))
+        if plan.gestures or await replica.examples.of(model):
+            return
+    await plans.delete(model)
 
 
 @router.post("/lessons/{model}/uploads", openapi_extra=FILE_BODY)

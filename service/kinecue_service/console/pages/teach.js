@@ -101,11 +101,12 @@ function heading(lesson, names, signal) {
   select.onfocus = select.onpointerenter = listNames;
 
   const pick = attempt(() => pickRecordings((files) => addLabelled(lesson, files)));
-  const needTakes = [
-    h("button", { onclick: download }, icon("download"), "Export"),
-    iconButton("trash", "Delete all takes", () => lesson.change(() => deleteTakes(lesson))),
-  ];
-  lesson.addEventListener("change", () => needTakes.forEach((button) => (button.disabled = !lesson.examples.length)));
+  const exporting = h("button", { onclick: download }, icon("download"), "Export");
+  const clear = iconButton("trash", "Delete all takes", () => lesson.change(() => deleteTakes(lesson)));
+  lesson.addEventListener("change", () => {
+    exporting.disabled = !lesson.examples.length;
+    clear.disabled = !lesson.examples.length && !lesson.plan.gestures.length;
+  });
   return h(
     "header.heading",
     h(
@@ -116,7 +117,8 @@ function heading(lesson, names, signal) {
     h(
       "div.tools",
       h("button", { onclick: pick }, icon("upload"), "Import"),
-      needTakes,
+      exporting,
+      clear,
     ),
   );
 }
@@ -127,9 +129,14 @@ const taughtModels = (signal) => server.client.request("GET", "/v1/lessons", { s
 function workbench(lesson, names, signal) {
   const session = studio(lesson, signal);
   const status = () => server.status(session.feed?.session);
+  let noSession = null;
+  follow(server, "sessions", signal, () => status()?.connected && noSession?.remove());
 
   function record(label) {
-    if (!status()?.connected) return complain("No session is streaming. Start one, or add files instead.");
+    if (!status()?.connected) {
+      noSession = complain("No session is streaming. Start one, or add files instead.");
+      return;
+    }
     const recording = Object.fromEntries(Object.keys(RECORDING).map((key) => [key, chosen(key)]));
     return lesson.change(() => recordTakes(session.feed, lesson.model, label, recording));
   }

@@ -25,15 +25,12 @@ const INSECURE =
 const rules = { createScriptURL: () => new URL("../tracking/worker.js", import.meta.url).href };
 const workerAddress = globalThis.trustedTypes?.createPolicy("tracker", rules) ?? rules;
 
-/** A name that no other camera is streaming under. A tab keeps its own through a reload. */
+/** A name that no other camera is streaming under, since a producer takes a session over from the one before. */
 function freeName() {
-  let name = sessionStorage.getItem("kinecue-camera");
-  for (let number = 1; !name; number++) {
-    const wanted = number > 1 ? `${NAME}-${number}` : NAME;
-    if (!server.status(wanted)?.connected) name = wanted;
+  for (let number = 1; ; number++) {
+    const name = number > 1 ? `${NAME}-${number}` : NAME;
+    if (!server.status(name)?.connected) return name;
   }
-  sessionStorage.setItem("kinecue-camera", name);
-  return name;
 }
 
 /** Tells `change` when its state does, and `picture` for each one that has been tracked. It outlives a change of page. */

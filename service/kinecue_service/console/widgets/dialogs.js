@@ -82,9 +82,10 @@ export function forgetComplaints() {
   for (const element of document.querySelectorAll(".toast.bad")) element.remove();
 }
 
+/** Gives the message's element, for a caller who can tell when its cause is gone. */
 export function complain(text) {
   forgetComplaints();
-  toast("bad", "alert", plainly(text)).role = "alert";
+  return Object.assign(toast("bad", "alert", plainly(text)), { role: "alert" });
 }
 
 /** The same work, as something that the user does: it shows the server's refusal rather than throwing it. */
