@@ -39,8 +39,6 @@ class ClassBudget(_Record):
     sensitivity: tuple[float, float]
     """Like the other fields, before the budget and within it."""
     false_triggers: tuple[int, int]
-    sensitivity: float | None = None
-    """The class's during the test. A later turn of the dial does not change the figures."""
     recall: tuple[float, float] | None
     """From `ClassForecast.recall`, where the model has it."""
 
