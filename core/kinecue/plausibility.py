@@ -37,7 +37,7 @@ _OFF_CENTRE_M = 0.25  # World landmarks have the hips within millimetres of 0, a
 _LEVEL_M = 0.01  # One camera's depths count from the hips, which are then within 0.003 of 0.
 _ON_CORNER = 0.03  # Of the picture. No tracker follows a body whose hips are in its very corner.
 _LONG_BONES = [root + step for root in (LEFT_SHOULDER, RIGHT_SHOULDER, LEFT_HIP, RIGHT_HIP) for step in (1, 2)]
-_MISSHAPEN = 0.2  # See `_misfit`. Synthetic people have under 0.1, and about 0.3 with their joints in a wrong order.
+_MISSHAPEN = 0.2  # See `_misfit`. The clips of Florence 3D Actions have 0.08 on average, and 0.18 at most.
 
 
 def doubts(layout: Layout, joints: Floats, t: Floats) -> list[Doubt]:
@@ -54,7 +54,7 @@ def body_doubts(layout: Layout, joints: Floats) -> list[Doubt]:
     """Why one body's frames × joints × 3 cannot be in this layout."""
     joints = sampled(joints)
     poses = layout.skeleton(joints)
-    unit = _unit(layout, size_of(poses))
+    unit = _unit(layout, size_of(poses)) or _confidence(layout, joints)
     shape = _axes(layout, poses) or _order(layout, joints, poses) or (None if unit else _origin(layout, poses))
     return [doubt for doubt in (unit, shape) if doubt]
 
@@ -82,6 +82,12 @@ def on_its_side(layout: Layout, joints: Floats) -> bool:
     # Seen from the side, the shoulders almost meet, and their line points anywhere.
     steep = (upwards > 2 * across) & (upwards > size_of(poses) * BONES[LEFT_SHOULDER] / 2)
     return _mostly(steep[~np.isnan(across)])
+
+
+def is_scrambled(poses: Floats, otherwise: Floats) -> bool:
+    """Poor tracking also distorts a body, so this needs another reading of the same numbers that does far better."""
+    misfit = _misfit(poses)
+    return misfit > _MISSHAPEN and _misfit(otherwise) < min(misfit / 2, _MISSHAPEN)
 
 
 def sampled(joints: Floats) -> Floats:
@@ -168,6 +174,14 @@ def _unit(layout: Layout, size: float) -> Doubt | None:
     return Doubt(code="bad_unit", message=f"{message}, and these look like {_unit_near(expected * size)}.")
 
 
+def _confidence(layout: Layout, joints: Floats) -> Doubt | None:
+    """Metres pass for shares, but their depth is more than any confidence. YOLO's labels have a 2 for "visible"."""
+    thirds = joints[..., 2][~np.isnan(joints[..., 2])]
+    if not (layout.shares and layout.third_is_quality and _mostly((thirds > 1.2) & (thirds % 1 > 0))):
+        return None
+    return Doubt(code="bad_unit", message=f"The third number looks like depth, but {layout.name} takes a confidence.")
+
+
 def _unit_near(per_metre: float) -> str:
     return next((name for name, own in _UNITS.items() if own / 1.6 < per_metre < own * 1.6), "another unit")
 
@@ -222,11 +236,8 @@ def _origin(layout: Layout, poses: Floats) -> Doubt | None:
 
 
 def _order(layout: Layout, joints: Floats, poses: Floats) -> Doubt | None:
-    """Poor tracking also distorts a body, so this needs another order of the same joints that does far better."""
     others = [other for other in _relatives(layout) if other.joints != layout.tracker_names()]
-    if not (layout.depth and others and (misfit := _misfit(poses)) > _MISSHAPEN):
-        return None
-    if not any(_misfit(other.skeleton(joints)) < misfit / 2 for other in others):
+    if not (layout.depth and any(is_scrambled(poses, other.skeleton(joints)) for other in others)):
         return None
     message = f"The limbs have no human proportions, so the joints are not in the order of the layout {layout.name}."
     return Doubt(code="bad_axes", message=message)

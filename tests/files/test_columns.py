@@ -238,3 +238,44 @@ def test_a_table_that_cannot_be_read_is_refused_for_its_cause(text, cause):
 def test_a_label_keeps_its_line_breaks(label):
     spans = (Span(0, 10, label),)
     assert read_bytes(ENCODERS[".csv"]([replace(TAKE, spans=spans)]), "take.csv")[0].spans == spans
+
+
+def test_a_number_behind_the_joints_of_a_table_without_a_header_is_asked_about():
+    text = table([], converted(TAKE, "mediapipe_image").joints).replace("\n", ",7\n")
+    with pytest.raises(RecordingError, match="--column"):
+        read(text, layout="mediapipe_image")
+    (recording,), _ = read(text, layout="mediapipe_image", columns=["label=100"])
+    assert recording.spans == (Span(0, 10, "7"),)
+
+
+@pytest.mark.parametrize("axes", ["{part}", "{part}{number}"])
+def test_names_above_a_row_of_axes_are_the_joints_names(axes):
+    above = ",,,".join(as_layout("kinect_v1").joints[::-1]) + ",,\n"
+    (recording,), _ = read(above + table(names("kinect_v1", axes), TAKE.joints[:, ::-1]))
+    np.testing.assert_allclose(recording.joints, TAKE.joints)
+
+
+@pytest.mark.parametrize("axes", ["{part}", "{part}.{number}"])
+def test_axes_that_only_repeat_number_the_joints(axes):
+    header = [name.removesuffix(".0") for name in names("kinect_v1", axes)]
+    (recording,), _ = read(table(header, TAKE.joints), layout="kinect_v1")
+    np.testing.assert_allclose(recording.joints, TAKE.joints)
+
+
+@pytest.mark.parametrize(("layout", "axes"), [("coco17", 2), ("mediapipe_image", 2), ("kinect_v1", 3)])
+def test_every_x_before_every_y_is_not_read_as_joint_after_joint(layout, axes):
+    joints = (TAKE if layout == "kinect_v1" else converted(TAKE, layout)).joints[..., :axes]
+    with pytest.raises(RecordingError, match="every x before every y"):
+        read(table([], joints.swapaxes(1, 2)), layout=layout)
+
+
+def test_qualities_may_be_percentages():
+    values = COCO * (1, 1, 100)
+    values[:, 9, 2] = 5
+    (recording,), _ = read(table(names("coco17", parts="xyc"), values))
+    assert np.isnan(recording.joints[..., 0]).any(axis=0).nonzero()[0].tolist() == [9]
+
+
+def test_metres_are_not_taken_for_shares_with_a_confidence():
+    with pytest.raises(RecordingError, match="looks like depth"):
+        read(table([], converted(TAKE, "kinect_v2").joints[:, :17]), layout="movenet")

@@ -259,3 +259,25 @@ def test_a_video_that_was_converted_in_place_is_not_tracked_again(tmp_path):
     for name in ("take.mp4", "other.mp4"):
         (tmp_path / name).touch()
     assert [file.path.name for file in find_files(tmp_path)] == ["other.mp4", "take.npz"]
+
+
+RIGS = {
+    "Blender": "upper_arm.{S} forearm.{S} hand.{S} thigh.{S} shin.{S} foot.{S} shoulder.{S}",
+    "Unreal": "upperarm_{s} lowerarm_{s} hand_{s} thigh_{s} calf_{s} foot_{s} clavicle_{s}",
+    "Plug-in Gait": "Jo:{S}SHO Jo:{S}ELB Jo:{S}WRA Jo:{S}ASI Jo:{S}KNE Jo:{S}ANK Jo:{S}UPA",
+    "CMU's own": "{s}humerus {s}radius {s}wrist {s}femur {s}tibia {s}foot {s}clavicle",
+    "SMPL": "{S}_Shoulder {S}_Elbow {S}_Wrist {S}_Hip {S}_Knee {S}_Ankle {S}_Collar",
+}
+
+
+@pytest.mark.parametrize("rig", RIGS)
+def test_the_usual_rigs_and_marker_sets_are_known_by_their_names(rig):
+    data = FILES["take.bvh"]
+    for side in ("Left", "Right"):
+        names = RIGS[rig].format(S=side[0], s=side[0].lower()).split()
+        for bone, name in zip(("Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot", "Shoulder"), names, strict=True):
+            data = data.replace(f" {side}{bone}\n".encode(), f" {name}\n".encode())
+    (renamed,), (usual,) = (
+        read_bytes(file, "take.bvh") for file in (data.replace(b"HipJoint", b"Pelvic"), FILES["take.bvh"])
+    )
+    np.testing.assert_array_equal(renamed.joints, usual.joints)

@@ -69,7 +69,8 @@ def _long(
         cycling = [column for column in header.free(table.width) if column not in used and _cycles(table, column)]
         if not cycling:
             raise source.error(
-                "has one joint in a row, but does not say which. Name its column with --column joint=NAME."
+                "has too few joints in a row for a body. If a row holds one joint, name its column with "
+                "--column joint=NAME."
             )
         header.roles["joint"] = cycling[0]
     _finish(source, table, header, used)
@@ -197,7 +198,7 @@ def _add_counters(source: Source, table: Table, header: Header, columns: list[in
         if (steps < 0).sum() > len(steps) / 10:
             raise source.error(
                 f"has a column too many for its layout, and column {column + 1} does not rise like time stamps. "
-                f"Say what it holds, as in --column body={column + 1}."
+                f"Say which is no joint's and what it holds, as in --column label={table.width} or body={column + 1}."
             )
         rising = steps[steps != 0]
         role = "frame" if 2 * (rising == 1).sum() > len(rising) else "time"

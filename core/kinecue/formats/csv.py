@@ -19,6 +19,8 @@ from kinecue.formats.timing import frames_of
 from kinecue.labels import NO_ACTION, labelled
 from kinecue.recording import Recording, Span
 
+_HIGHEST_STATE = 3  # The Azure Kinect's "high confidence".
+
 
 def read_csv(source: Source) -> list[Recording]:
     table = Table(source)
@@ -27,6 +29,9 @@ def read_csv(source: Source) -> list[Recording]:
     if values.shape[2] == 4 - layout.third_is_quality and (negative := (values[..., -1] < 0).any(axis=1)).any():
         problem = f"read as {layout.name}, a joint's quality is negative. Choose another --layout."
         raise source.error(problem, table.lines[negative.argmax()])
+    if values.shape[2] == 4 - layout.third_is_quality and _HIGHEST_STATE < np.fmax.reduce(values[..., -1], None) <= 100:
+        source.note("has qualities of up to 100, which are read as percentages.")
+        values[..., -1] /= 100
     texts = {
         role: _names(source, table, role, header.roles[role])
         for role in ("label", "subject", "body", "take")

@@ -141,7 +141,28 @@ def _pop_names(table: Table) -> list[str]:
         if len(numbers) >= enough and not is_counted(cells):
             break
         rows.append(table.pop())
+    for above, row in zip([[""] * table.width, *rows], rows, strict=False):
+        if names := _joined(above, row):
+            return names
     return max(rows, key=lambda row: len(set(row)), default=[])
+
+
+def _joined(above: list[str], row: list[str]) -> list[str] | None:
+    """Whole names from a row like x, y, z, x, y, z, with the joints' names above it, or else with their numbers."""
+    axes = [cell.lower().rstrip("0123456789") for cell in row]
+    starts = [column for column, axis in enumerate(axes) if axis == "x"]
+    if len(starts) < 3 or axes[starts[0] + 1] != "y":
+        return None
+    joints = [above[column] for column in starts]
+    if len(set(joints) - {""}) < len(starts):
+        if len(set(row)) > len(starts):
+            return None
+        joints = [str(number) for number in range(len(starts))]
+    names = [cell or group for cell, group in zip(row, above, strict=True)]
+    for joint, start in zip(joints, starts, strict=True):
+        for column in range(start, min(start + starts[1] - starts[0], len(row))):
+            names[column] = f"{joint} {axes[column]}"
+    return names
 
 
 def _column_called(name: str, names: list[str], width: int) -> int | None:

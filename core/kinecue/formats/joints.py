@@ -9,7 +9,7 @@ from kinecue.formats.names import matched, parsed
 from kinecue.formats.source import Source, listed
 from kinecue.layouts import Layout, builtin_layouts
 from kinecue.messages import MAX_COORDINATE
-from kinecue.plausibility import body_doubts, on_its_side
+from kinecue.plausibility import body_doubts, is_scrambled, on_its_side
 
 _FEWEST_NAMES = 3
 _WHOLE_BODIES = {
@@ -55,13 +55,21 @@ def by_place(source: Source, values: Floats, stated: str | None = None) -> tuple
 
 def by_place_in_rows(source: Source, rows: Floats, contents: str, stated: str | None) -> tuple[Layout, Floats, int]:
     """For rows of joint after joint behind up to two other numbers. Also gives how many of those there are."""
+    chosen = stated or source.options.layout
+    own = len(source.named_layout(chosen).joints) if chosen else None
+    rising = (rows[1:, :2] < rows[:-1, :2]).sum(axis=0) <= len(rows) / 10
     shapes = {}
     for count in {len(layout.joints) for layout in _known_layouts(source, stated)} | {501, 543}:
         each, extra = divmod(rows.shape[1], count)
-        if 2 <= each <= 4 and extra <= 2:
+        if 2 <= each <= 4 and extra <= 2 and (count == own or rising[:extra].all()):
             shapes[count] = rows[:, extra:].reshape(len(rows), count, each)
     layout = choose_by_place(source, shapes, contents, stated)
     values = next(values for values in shapes.values() if _holds(layout, values))
+    in_blocks = values.reshape(len(rows), values.shape[2], -1).swapaxes(1, 2)
+    if is_scrambled(layout.skeleton(_seen(layout, values)), layout.skeleton(_seen(layout, in_blocks))):
+        raise source.error(
+            "seems to hold every x before every y. Put each joint's numbers together, or add a header like x0, x1, …"
+        )
     return layout, body_only(source, layout, values), rows.shape[1] % values.shape[1]
 
 
@@ -86,7 +94,11 @@ def choose_by_place(source: Source, shapes: dict[int, Floats], contents: str, st
     if own and (not fitting or any(set(other.joints) == set(layout.joints) for other in fitting) or layout.depth):
         return layout  # The check of the whole recording says what is wrong with it.
     names = " or ".join(other.name for other in fitting)
-    advice = f"Give --layout {names}" if names else "Choose another --layout, or add a header with names like head_x"
+    advice = (
+        f"Give --layout {names}"
+        if names
+        else "Choose another --layout, or name a column that is no joint's with --column"
+    )
     raise source.error(f"has {contents}, which cannot be the {len(layout.joints)} joints of {layout.name}. {advice}.")
 
 
@@ -170,6 +182,8 @@ def _by_number(
     """Names like x12 or pose_12_x. Beside the body's there may be others, such as hand_0_12_x."""
     groups: dict[tuple[object, ...], dict[int, int]] = {}
     for place, name in enumerate(map(parsed, names)):
+        if not any(name):  # pandas calls repeated columns x, x.1, x.2.
+            groups.setdefault(("", "", ()), {}).setdefault(0, place)
         if name.numbers:
             groups.setdefault((name.side, name.letters, name.numbers[:-1]), {})[name.numbers[-1]] = place
     sizes = {len(layout.joints) for layout in _known_layouts(source, stated)}
