@@ -159,6 +159,7 @@ class InformativeJointsClassifier(ClipClassifier):
     selection: str = "adaptive"
     count: int = 12
     share: float = 0.9
+    either_side: bool = True
     svm: str = "rbf"
     penalty: float = 10.0
     examples: int = 40

@@ -8,10 +8,12 @@ from scipy.spatial.transform import Rotation
 from sklearn.svm import SVC
 
 from kinecue.geometry.body import Body
+from kinecue.geometry.softmax import softmax
 from kinecue.methods import elastic, ensemble, informative_joints
-from kinecue.methods.informative_joints.descriptor import descriptors, poses_of
+from kinecue.methods.informative_joints.descriptor import descriptors, pairs_of, poses_of
 from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
+from kinecue.recording import Span
 from kinecue.skeleton import JOINTS
 from kinecue.synthetic import Person
 from kinecue.training import training_set
@@ -132,7 +134,7 @@ def test_left_and_right_can_be_different_classes(make):
 def test_a_gesture_is_known_with_the_other_hand_where_that_is_allowed(taught, unseen):
     wave = taught.classes.index("wave")
     left_handed = next(mirrored(motion) for motion, label in unseen if label == wave)
-    for judge in (elastic_judge(taught), ensemble_judge(taught, mirrored=frozenset([wave]))):
+    for judge in (elastic_judge(taught), joints_judge(taught), ensemble_judge(taught, mirrored=frozenset([wave]))):
         verdict = judge.judge(left_handed)
         assert verdict.scores[wave] > 0.9
         assert verdict.distance < 0.3
@@ -160,14 +162,62 @@ def test_a_lone_class_of_the_upper_body_is_scored_by_its_fit(unseen, taught):
 
 def test_stored_machine_scores_as_scikit_learn_does(unseen):
     data = training_set(Person(0).examples(["clap", "wave"], 1), JOINTS)  # Too few to move the calibration.
-    settings = informative_joints.JointsSettings(selection="all")
+    settings = informative_joints.JointsSettings(selection="all", either_side=False)
+    section = informative_joints.train_judge(data, settings, quiet)
     motions = [motion for motion, _ in data.examples + unseen]
-    vectors = descriptors(np.array([poses_of(motion, settings) for motion in motions]), settings).swapaxes(0, 1)
+    poses = np.array([poses_of(motion, settings) for motion in motions])
+    vectors = descriptors(poses, settings, section.raw_facts["whole_weight"]).swapaxes(0, 1)
     vectors = vectors.reshape(len(motions), -1)
     margins = SVC(C=settings.penalty, gamma=0.5).fit(vectors[:2], [0, 1]).decision_function(vectors)
-    judge = joints_judge(data, selection="all")
+    judge = informative_joints.JointsJudge(section, settings, data.classes)
     odds = np.array([np.diff(np.log(judge.judge(motion).scores))[0] for motion in motions])
     np.testing.assert_allclose(odds / odds[1], margins, atol=0.01)
+
+
+def test_stored_machine_with_mirror_images_scores_as_one_on_their_explicit_sum(unseen):
+    data = training_set(Person(0).examples(["kick", "wave"], 1), JOINTS)
+    settings = informative_joints.JointsSettings(selection="fixed", count=5)
+    section = informative_joints.train_judge(data, settings, quiet)
+    facts = section.raw_facts
+    assert facts["mirrored"] == [0, 1]
+
+    def kernel(first, second, joints):
+        ours, theirs = (
+            descriptors(p[None], settings, facts["whole_weight"])[pairs_of(joints)] for p in (first, second)
+        )
+        return np.exp(np.vdot(ours, theirs) / np.linalg.norm(ours) / np.linalg.norm(theirs) - 1)
+
+    def mixed(poses):
+        return [(1, poses), (facts["mirror_share"], Body().mirrored(poses))]
+
+    clip = unseen[0].motion
+    alike = [
+        [
+            sum(a * b * kernel(x, y, joints) for a, x in mixed(poses_of(clip, settings)) for b, y in mixed(example))
+            for example in section.arrays["poses"]
+        ]
+        for joints in facts["joints"]
+    ]
+    expected = softmax(np.vecdot(alike, section.arrays["weights"]) + section.arrays["offsets"])
+    scores = informative_joints.JointsJudge(section, settings, data.classes).judge(clip).scores
+    np.testing.assert_allclose(scores, expected, atol=1e-3)
+
+
+def test_mirror_image_counts_for_less_once_two_classes_differ_only_in_their_side(taught, unseen):
+    wave = taught.classes.index("wave")
+    left_handed = next(mirrored(motion) for motion, label in unseen if label == wave)
+    kicks = [
+        replace(mirrored(motion), spans=(Span(0, len(motion.t), "x"),))
+        for motion, label in taught.examples
+        if label == 2
+    ]
+    sided = TrainingSet((*taught.classes, "x"), (*taught.motions, *kicks), depth=True)
+    shares = []
+    for data in (taught, sided):
+        plain, mirror = np.split(ensemble.train_judge(data, JOINTS, frozenset(), 0, quiet).arrays["weights"], 2)
+        shares.append(np.vdot(plain, mirror) / np.vdot(plain, plain))
+    assert shares == pytest.approx([0.9, 0.7])
+    assert ensemble_judge(taught).judge(left_handed).scores[wave] > 0.9
 
 
 def test_each_class_keeps_the_joints_that_move_in_it(taught):

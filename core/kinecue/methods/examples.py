@@ -5,13 +5,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from kinecue.arrays import Integers
+from kinecue.arrays import Floats, Integers
 from kinecue.motion import LabelledMotion
 
 MOST_EXAMPLES = 1000
 """No judge learns from more, which bounds its memory and its time per clip."""
 
 _FOLDS = 5
+# Below 1, because by chance alone a mirror image is as often nearer to the other classes as farther from them.
+_SIDED_BELOW = 0.85
 
 
 def at_most(examples: Sequence[LabelledMotion], per_class: int, seed: int) -> list[LabelledMotion]:
@@ -44,3 +46,11 @@ def folds(examples: Sequence[LabelledMotion]) -> Iterator[tuple[Integers, Intege
         out = fold % _FOLDS == number
         if (tried := out & np.isin(labels, labels[~out])).any():
             yield np.flatnonzero(~out), np.flatnonzero(tried)
+
+
+def is_sided(plain: Floats, mirrored: Floats) -> bool:
+    """Whether a class's mirror image looks like another class, as a left punch does beside a right one.
+
+    Both are distances, of its examples × the other classes' examples: as they were performed, and mirrored.
+    """
+    return bool(np.median(mirrored.min(axis=1) - _SIDED_BELOW * plain.min(axis=1)) < 0)

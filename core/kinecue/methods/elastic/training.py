@@ -13,7 +13,7 @@ from kinecue.method import Progress
 from kinecue.methods.elastic.judge import Facts, class_scores
 from kinecue.methods.elastic.settings import ElasticSettings
 from kinecue.methods.elastic.shapes import BODY, Shapes, Templates, poses_of, shapes_from
-from kinecue.methods.examples import at_most, folds
+from kinecue.methods.examples import at_most, folds, is_sided
 from kinecue.model_file import Section
 from kinecue.motion import LabelledMotion, TrainingSet
 
@@ -22,7 +22,6 @@ _TRIED_PER_FOLD = 40
 _TRIED_PER_CLASS = 8
 _PROBES = 128
 # A class has a side if mirroring brings its examples this much nearer to other classes, as with "left" and "right".
-_SIDED_BELOW = 0.85
 
 
 def train_judge(data: TrainingSet, settings: ElasticSettings, progress: Progress) -> Section:
@@ -112,7 +111,7 @@ def _sided(templates: Templates, shapes: Shapes, labels: Integers) -> Array:
         rows = np.flatnonzero(labels == label)
         rows = rows[:: -(-len(rows) // _TRIED_PER_CLASS)]
         plain, mirrored = (
-            templates.distances(shapes.at(side))[:, labels != label].min(axis=1) for side in (rows, rows + len(labels))
+            templates.distances(shapes.at(side))[:, labels != label] for side in (rows, rows + len(labels))
         )
-        sided.append(np.median(mirrored - _SIDED_BELOW * plain) < 0)
+        sided.append(is_sided(plain, mirrored))
     return np.array(sided)

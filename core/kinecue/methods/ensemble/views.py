@@ -15,7 +15,6 @@ POINTS = 32
 UNRELATED = float(np.exp(-1))
 """About the similarity of two unrelated actions."""
 
-_SMOOTHING_S = 0.2
 # For each view, the distance at which similarity falls to UNRELATED.
 _SHAPE_SCALES = (0.76, 0.74)
 _VECTOR_SCALES = (1.5, 63.0, 96.0, 1.4, 1.15)
@@ -41,8 +40,8 @@ def body_of(joints: tuple[str, ...]) -> Body:
     return Body(tuple(joint for joint in joints if not joint.endswith("foot")))
 
 
-def poses_of(clip: Motion, body: Body) -> Floats:
-    return body.steadied(body.aligned(clip, POINTS, _SMOOTHING_S))
+def poses_of(clip: Motion, body: Body, smoothing_s: float) -> Floats:
+    return body.steadied(body.aligned(clip, POINTS, smoothing_s))
 
 
 def views_of(clips: Floats, body: Body) -> Views:

@@ -10,7 +10,7 @@ from kinecue.geometry.body import Body
 from kinecue.geometry.scatter import scatter_function, unit, unit_root
 from kinecue.methods.informative_joints.settings import JointsSettings
 from kinecue.motion import Motion, interpolate
-from kinecue.skeleton import JOINTS, STANDING
+from kinecue.skeleton import JOINTS, MIRRORED, STANDING
 
 POINTS = 33
 
@@ -42,8 +42,11 @@ def windows(frames: int, levels: int, overlap: bool) -> list[slice]:
     ]
 
 
-def descriptors(poses: Floats, settings: JointsSettings) -> Floats:
-    """Pairs of joints × clips × values, from clips × POINTS × joints × 3. Every kind of feature weighs the same."""
+def descriptors(poses: Floats, settings: JointsSettings, whole_weight: float = 1) -> Floats:
+    """Pairs of joints × clips × values, from clips × POINTS × joints × 3. Every kind of feature weighs the same.
+
+    `whole_weight` scales the window that spans the whole clip.
+    """
     if settings.descriptor == "plain":
         poses = poses / np.ptp(poses, axis=(1, 2), keepdims=True).clip(1e-6)
     else:  # Where a joint is and where its bone points, both against a person at rest.
@@ -57,7 +60,9 @@ def descriptors(poses: Floats, settings: JointsSettings) -> Floats:
         "both": [[positions], [velocities]],
         "crossed": [[positions, velocities]],
     }[settings.features]:
-        values = np.concatenate([_blocks([signal[:, span] for signal in signals], settings) for span in spans], axis=2)
+        blocks = [_blocks([signal[:, span] for signal in signals], settings) for span in spans]
+        blocks[0] *= whole_weight
+        values = np.concatenate(blocks, axis=2)
         values /= np.sqrt(np.vecdot(values, values).sum(axis=0)).clip(1e-12)[:, None]
         kinds.append(values)
     return np.concatenate(kinds, axis=2)
@@ -66,6 +71,19 @@ def descriptors(poses: Floats, settings: JointsSettings) -> Floats:
 def pairs_of(joints: list[int]) -> Array:
     """For each pair, whether both of its joints are among these."""
     return np.isin(_FIRST, joints) & np.isin(_SECOND, joints)
+
+
+def mirrored_pairs_of(joints: list[int]) -> Array:
+    return pairs_of([MIRRORED[joint] for joint in joints])
+
+
+def with_mirror_images(plain: Floats, one_mirrored: Floats, both_mirrored: Floats, share: Floats | float) -> Floats:
+    """The kernel of clips that each hold a share s of their mirror image.
+
+    That is k(x, y) + s (k(x', y) + k(x, y')) + s² k(x', y'), and `one_mirrored` is the sum in brackets.
+    """
+    alike: Floats = plain + share * one_mirrored + share**2 * both_mirrored
+    return alike
 
 
 def similarity(products: Floats, squares: Floats, other_squares: Floats, settings: JointsSettings) -> Floats:

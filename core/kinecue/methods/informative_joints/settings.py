@@ -21,6 +21,7 @@ class JointsSettings(Settings):
     selection: Literal["all", "fixed", "adaptive"] = Field("adaptive", description="How a class's joints are chosen.")
     count: int = Field(12, ge=1, le=len(JOINTS), description="The joints of each class under fixed selection.")
     share: float = Field(0.9, gt=0, le=1, description="The share of a class's movement that adaptive selection keeps.")
+    either_side: bool = Field(True, description="Accept mirror images, unless they look like another class.")
     svm: Literal["linear", "rbf"] = Field("rbf", description="The kernel of the support vector machines.")
     penalty: float = Field(10.0, ge=1e-3, le=1e4, description="The SVM's cost of an error, known as C.")
     examples: int = Field(40, ge=1, le=1000, description="The most examples of one class to learn from.")
