@@ -8,7 +8,7 @@ from kinecue import Model
 from kinecue.synthetic import Person
 
 RELEASED = Path(__file__).parents[1] / "released"
-CLIPS = Person(30).perform(["wave", "kick", "bow"], rest=1.5).clips()
+CLIPS = Person(30).perform(["wave", "kick", "bow", "bow", "wave"], rest=1.5).clips()[:3]
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
 """The report's pictures: curves, confusion matrices and timelines."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from kinecue.arrays import Floats
 from kinecue.evaluation.answers import Run
 from kinecue.evaluation.figures import Figures
 from kinecue.evaluation.tables import NO_LABEL
@@ -15,7 +16,9 @@ from kinecue.markup import tag
 
 _LEFT, _TOP, _WIDTH, _HEIGHT = 52, 14, 400, 230
 _ROW_S = 120.0  # A longer timeline goes on in further rows.
-_ROW_WIDTH, _ROW_HEIGHT = 1000, 46
+_ROW_WIDTH, _ROW_HEIGHT = 1000, 62
+_TICKS_S = (0.2, 0.5, 1, 2, 5, 10)  # The first that gives a row at most _MOST_TICKS is used.
+_MOST_TICKS = 12
 _LONGEST_GAP_S = 2.0
 
 
@@ -84,7 +87,7 @@ def confusion(figures: Figures) -> Element:
 
 
 def timeline(run: Run, palette: Mapping[str, str]) -> Element:
-    """The truth above the labels, and below them a mark for each trigger."""
+    """The truth above the labels, and below them a mark for each trigger and the time."""
     # Gaps are shortened, so that the picture's size follows the number of frames and not the clock.
     clock = np.diff(run.t, prepend=run.t[0]).clip(max=_LONGEST_GAP_S).cumsum()
     row_s = max(min(float(clock[-1]), _ROW_S), 1e-3)
@@ -104,8 +107,9 @@ def timeline(run: Run, palette: Mapping[str, str]) -> Element:
         if label is not None:
             bar(start, frame, label, 13)
     rows = int(x[-1] // _ROW_WIDTH) + 1
-    svg = tag("svg", viewBox=f"-44 0 {_ROW_WIDTH + 50} {rows * _ROW_HEIGHT - 6}", role="img", aria_label=run.name)
+    svg = tag("svg", viewBox=f"-44 0 {_ROW_WIDTH + 70} {rows * _ROW_HEIGHT - 6}", role="img", aria_label=run.name)
     svg.extend(tag("text", text, x=-44, y=y) for text, y in (("truth", 9), ("label", 22), ("trigger", 35)))
+    svg.extend(_time_axis(run.t, clock, row_s))
     svg.extend(tag("path", tag("title", label), d="".join(parts), fill=palette[label]) for label, parts in bars.items())
     for frame, label, confidence, claim in run.triggers:
         row, left = divmod(x[frame], _ROW_WIDTH)
@@ -115,3 +119,14 @@ def timeline(run: Run, palette: Mapping[str, str]) -> Element:
             tag("path", hint, d=shape, fill=palette[label]) if claim else tag("path", hint, d=shape, class_="false")
         )
     return svg
+
+
+def _time_axis(t: Floats, clock: Floats, row_s: float) -> Iterator[Element]:
+    """Ticks that lie evenly on the picture's `clock`, each with the recording's own time `t` at that place."""
+    step = next(seconds for seconds in _TICKS_S if row_s / seconds <= _MOST_TICKS)
+    for moment in np.arange(-t[0] % step, clock[-1], step).tolist():
+        row, left = divmod(moment * (_ROW_WIDTH - 1) / row_s, _ROW_WIDTH)
+        top = row * _ROW_HEIGHT
+        seconds = f"{np.interp(moment, clock, t):.{1 if step < 1 else 0}f} s"
+        yield tag("path", d=f"M{left:.1f} {top:g}v41", class_="grid")
+        yield tag("text", seconds, x=left, y=top + 51, text_anchor="middle", class_="time")

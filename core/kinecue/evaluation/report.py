@@ -1,6 +1,6 @@
 """The results as one HTML page that needs no other file, no network and no script."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from xml.etree.ElementTree import Element
 
 from kinecue.evaluation import charts, tables
@@ -24,13 +24,15 @@ _GLOSSARY = (
 
 def html_report(results: Sequence[Result], caption: str = "") -> str:
     palette = charts.colours([result.name for result in results])
+    every_run = (run for result in results for runs in result.runs.values() for run in runs)
+    class_colours = charts.colours(sorted(_classes_in(every_run)))
     body = (
         tag("p", caption),
         tag("div", *map(table, tables.summary(results)), class_="row"),
         tag("p", _GLOSSARY if results[0].streams else "", class_="note"),
         tag("div", *_curves(results, palette), class_="row curves"),
         charts.legend(palette),
-        *(section for result in results for section in _sections(result, unfolded=result is results[0])),
+        *(section for result in results for section in _sections(result, class_colours, unfolded=result is results[0])),
     )
     return page(_TITLE, body)
 
@@ -58,7 +60,17 @@ def _curves(results: Sequence[Result], palette: Mapping[str, str]) -> Iterator[E
         yield charts.curves("Early against sure", "delay of the trigger, %", "right triggers, %", lines, palette)
 
 
-def _sections(result: Result, unfolded: bool) -> Iterator[Element]:
+def _classes_in(runs: Iterable[Run]) -> set[str]:
+    """Those that were performed, or were given as a label or a trigger."""
+    shown: set[str | None] = set()
+    for run in runs:
+        shown.update(run.labels.tolist())
+        shown.update(each.label for each in run.spans)
+        shown.update(each.label for each in run.triggers)
+    return {label for label in shown if label is not None}
+
+
+def _sections(result: Result, palette: Mapping[str, str], unfolded: bool) -> Iterator[Element]:
     runs = [result.runs[kind] for kind in WHOLE if kind in result.runs]
     for index, (title, figures) in enumerate(tables.main_tests(result).items()):
         parts = [charts.confusion(figures), table(tables.by_class("By class", figures))]
@@ -66,15 +78,13 @@ def _sections(result: Result, unfolded: bool) -> Iterator[Element]:
         section = tag("details", tag("summary", tag("h2", f"{result.name}: {title.lower()}")))
         section.append(tag("div", *parts, class_="row"))
         if index < len(runs):
-            section.extend(_timelines(runs[index]))
+            section.extend(_timelines(runs[index], palette))
         if unfolded:
             section.set("open", "")
         yield section
 
 
-def _timelines(runs: list[Run]) -> Iterator[Element]:
-    said = {label for run in runs for label in (*run.labels.tolist(), *(trigger.label for trigger in run.triggers))}
-    palette = charts.colours(sorted((said - {None}) | {span.label for run in runs for span in run.spans}))
+def _timelines(runs: list[Run], palette: Mapping[str, str]) -> Iterator[Element]:
     rows = []
     for run in runs:
         right = sum(trigger.claim is not None for trigger in run.triggers)
@@ -82,11 +92,12 @@ def _timelines(runs: list[Run]) -> Iterator[Element]:
         caption = (
             f"{run.name}: {run.t[0]:.0f} to {run.t[-1]:.0f} s, {right} of {len(run.spans)} triggered, {false} false"
         )
-        picture = tag("div", tag("p", caption), charts.timeline(run, palette), class_="timeline")
+        picture = tag("div", tag("p", caption), tag("figure", charts.timeline(run, palette)), class_="timeline")
         rows.append((right - len(run.spans) - false, picture))
     pictures = [picture for _, picture in sorted(rows, key=lambda row: row[0])]
     yield tag("h3", "Timelines, the most mistakes first: ▲ is a right trigger and ✕ a false one")
-    yield charts.legend(palette)
+    shown = _classes_in(runs)
+    yield charts.legend({label: colour for label, colour in palette.items() if label in shown})
     yield from pictures[:_SHOWN]
     if others := pictures[_SHOWN:]:
         yield tag("details", tag("summary", f"{len(others)} more"), *others)

@@ -46,8 +46,9 @@ def summary(results: Sequence[Result]) -> Iterator[Table]:
         rows = [[result.name, number(result.streams["idle"].false_per_min, 2)] for result in results]
         yield Table(f"Idle: {figures.minutes:.1f} minutes", ["", "false/min"], rows)
     if figures := first.streams.get("untaught"):
-        rows = [[result.name, number(result.streams["untaught"].triggers_per_action, 2)] for result in results]
-        yield Table(f"Untaught classes: {figures.actions:,} actions", ["", "triggers per action"], rows)
+        rows = [[result.name, *_untaught_cells(result.streams["untaught"])] for result in results]
+        title = f"Untaught classes: {figures.actions:,} actions in {figures.minutes:.1f} minutes"
+        yield Table(title, ["", "triggers per action", "false/hour", "fired most"], rows)
     if kinds := [kind for kind in first.streams if kind not in WHOLE + _APART and not kind.startswith(EVERYDAY)]:
         rows = [[kind, *(number(result.streams[kind].f1, 3) for result in results)] for kind in kinds]
         yield Table("Disturbed copies: F1", ["", *(result.name for result in results)], rows)
@@ -64,9 +65,11 @@ def main_tests(result: Result) -> dict[str, Figures]:
 
 
 def by_class(title: str, figures: Figures) -> Table:
+    """The worst class first. One that was answered but never performed counts as the worst."""
+    ranked = sorted(figures.classes.items(), key=lambda item: item[1].f1 or 0)
     rows = [
         [label, str(own.actions), *(number(value, 3) for value in (own.precision, own.recall, own.f1))]
-        for label, own in figures.classes.items()
+        for label, own in ranked
     ]
     return Table(title, ["class", "actions", "precision", "recall", "F1"], rows)
 
@@ -88,7 +91,11 @@ def mistakes(figures: Figures) -> Table:
 def _false_cells(figures: StreamFigures) -> list[str]:
     fired = sorted(figures.classes.items(), key=lambda item: -item[1].answers)[:3]
     per_hour = None if figures.false_per_min is None else 60 * figures.false_per_min
-    return [number(per_hour), ", ".join(f"{label} ({own.answers})" for label, own in fired)]
+    return [number(per_hour), ", ".join(f"{label} ({own.answers})" for label, own in fired if own.answers)]
+
+
+def _untaught_cells(figures: StreamFigures) -> list[str]:
+    return [number(figures.triggers_per_action, 2), *_false_cells(figures)]
 
 
 def _label_cells(figures: StreamFigures) -> list[str]:
