@@ -13,7 +13,6 @@ from kinecue.methods import elastic, ensemble, informative_joints
 from kinecue.methods.informative_joints.descriptor import descriptors, pairs_of, poses_of
 from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
-from kinecue.recording import Span
 from kinecue.skeleton import JOINTS
 from kinecue.synthetic import Person
 from kinecue.training import training_set
@@ -201,23 +200,6 @@ def test_stored_machine_with_mirror_images_scores_as_one_on_their_explicit_sum(u
     expected = softmax(np.vecdot(alike, section.arrays["weights"]) + section.arrays["offsets"])
     scores = informative_joints.JointsJudge(section, settings, data.classes).judge(clip).scores
     np.testing.assert_allclose(scores, expected, atol=1e-3)
-
-
-def test_mirror_image_counts_for_less_once_two_classes_differ_only_in_their_side(taught, unseen):
-    wave = taught.classes.index("wave")
-    left_handed = next(mirrored(motion) for motion, label in unseen if label == wave)
-    kicks = [
-        replace(mirrored(motion), spans=(Span(0, len(motion.t), "x"),))
-        for motion, label in taught.examples
-        if label == 2
-    ]
-    sided = TrainingSet((*taught.classes, "x"), (*taught.motions, *kicks), depth=True)
-    shares = []
-    for data in (taught, sided):
-        plain, mirror = np.split(ensemble.train_judge(data, JOINTS, frozenset(), 0, quiet).arrays["weights"], 2)
-        shares.append(np.vdot(plain, mirror) / np.vdot(plain, plain))
-    assert shares == pytest.approx([0.9, 0.7])
-    assert ensemble_judge(taught).judge(left_handed).scores[wave] > 0.9
 
 
 def test_each_class_keeps_the_joints_that_move_in_it(taught):

@@ -46,7 +46,7 @@ def test_a_limb_is_compared_if_it_moves_in_either_clip():
 def test_each_view_of_the_ensemble_knows_the_gestures_alone(taught, unseen):
     body = ensemble.views.body_of(JOINTS)
     theirs, ours = (
-        ensemble.views.views_of(np.array([ensemble.views.poses_of(motion, body, 0.1) for motion, _ in examples]), body)
+        ensemble.views.views_of(np.array([ensemble.views.poses_of(motion, body) for motion, _ in examples]), body)
         for examples in (taught.examples, unseen)
     )
     for distances in ensemble.views.Similarity(theirs).distances(ours):

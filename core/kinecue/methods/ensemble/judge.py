@@ -21,8 +21,6 @@ class Facts(BaseModel):
     """Of the examples."""
     mirrored: list[Annotated[int, Field(ge=0, lt=MAX_CLASSES)]]
     sharpness: float = Field(gt=0, le=1e3)
-    smoothing_s: float = Field(0.2, ge=0, le=2)
-    """As its examples were smoothed. The default is that of the files that do not say."""
 
 
 class EnsembleJudge:
@@ -43,7 +41,7 @@ class EnsembleJudge:
         return Similarity(views_of(self._clips, self._body))
 
     def judge(self, clip: Motion) -> Verdict:
-        poses = poses_of(clip, self._body, self._facts.smoothing_s)
+        poses = poses_of(clip, self._body)
         plain, mirror = similarity = self._similarity(
             views_of(np.array([poses, self._body.mirrored(poses)]), self._body)
         )

@@ -7,18 +7,15 @@ from kinecue.geometry.softmax import fit_sharpness
 from kinecue.method import Progress
 from kinecue.methods.ensemble.judge import Facts
 from kinecue.methods.ensemble.views import Similarity, body_of, poses_of, views_of
-from kinecue.methods.examples import at_most, folds, is_sided
+from kinecue.methods.examples import at_most, folds
 from kinecue.model_file import Section
 from kinecue.motion import TrainingSet
 
 _PER_CLASS = 40
 _RIDGE = 0.02
 _USUAL_SHARPNESS = 10.0
-# The constants below were tuned within the odd subjects of five sets, which docs/clips.md names.
-_SMOOTHING_S = 0.1  # More takes out jitter, and with it the detail of quick movements.
-# What an example teaches about its mirror image. More knows left-handed people better, but above the first share it
-# confuses classes that differ only in their side.
-_SIDED_MIRROR_SHARE, _MIRROR_SHARE = 0.7, 0.9
+# What an example teaches about its mirror image. Below 1, left and right can still be different classes.
+_MIRROR_SHARE = 0.7
 
 
 def train_judge(
@@ -29,7 +26,7 @@ def train_judge(
     body = body_of(joints)
     examples = at_most(data.examples, _PER_CLASS, seed)
     labels = np.array([example.label for example in examples], np.int64)
-    clips = np.array([poses_of(example.motion, body, _SMOOTHING_S) for example in examples])
+    clips = np.array([poses_of(example.motion, body) for example in examples])
     views = views_of(clips, body)
     similarity = Similarity(views)
     plain = similarity(views)
@@ -39,10 +36,9 @@ def train_judge(
     alike = np.block([[plain, mirror], [mirror, plain]])
     targets = np.eye(len(data.classes))[np.tile(labels, 2)]
     either_side = np.isin(labels, list(mirrored))
-    share = _mirror_share(plain, mirror, labels)
 
     def weights_from(taught: Integers) -> Floats:
-        return _ridge(alike, targets, np.r_[taught, len(labels) + taught[either_side[taught]]], share)
+        return _ridge(alike, targets, np.r_[taught, len(labels) + taught[either_side[taught]]])
 
     scores, tried = np.zeros_like(targets), np.zeros(len(targets), bool)
     for taught, held_out in folds(examples):
@@ -53,28 +49,18 @@ def train_judge(
         names=[example.motion.name for example in examples],
         mirrored=sorted(mirrored),
         sharpness=sharpness,
-        smoothing_s=_SMOOTHING_S,
     )
     weights = weights_from(np.arange(len(labels))).astype(np.float32)
     return Section({"clips": clips, "labels": labels, "weights": weights}, facts.model_dump(mode="json"))
 
 
-def _mirror_share(plain: Floats, mirror: Floats, labels: Integers) -> float:
-    """From the examples' similarities. A lone class has the lower share, since its score is its fit to the examples."""
-    for label in np.unique(labels):
-        against_others = np.ix_(labels == label, labels != label)
-        if (labels == label).all() or is_sided(1 - plain[against_others], 1 - mirror[against_others]):
-            return _SIDED_MIRROR_SHARE
-    return _MIRROR_SHARE
-
-
-def _ridge(alike: Floats, targets: Floats, rows: Integers, mirror_share: float) -> Floats:
+def _ridge(alike: Floats, targets: Floats, rows: Integers) -> Floats:
     """The weights on every row of `alike` that fit the targets of these rows."""
     twins = (rows + len(alike) // 2) % len(alike)
     # Similarity after warping is not quite a kernel: an eigenvalue just below zero would cancel a plain ridge.
-    values, vectors = np.linalg.eigh(alike[np.ix_(rows, rows)] + mirror_share * alike[np.ix_(rows, twins)])
+    values, vectors = np.linalg.eigh(alike[np.ix_(rows, rows)] + _MIRROR_SHARE * alike[np.ix_(rows, twins)])
     fitted = vectors / (np.abs(values) + _RIDGE) @ (vectors.T @ targets[rows])
     weights = np.zeros_like(targets)
     weights[rows] = fitted
-    weights[twins] += mirror_share * fitted
+    weights[twins] += _MIRROR_SHARE * fitted
     return weights

@@ -1,10 +1,11 @@
 """The ways in which two clips are compared. Each is wrong about different clips, so their mean beats any of them."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from kinecue.arrays import Floats
+from kinecue.arrays import Floats, Integers
 from kinecue.geometry.body import Body
 from kinecue.geometry.curves import Gallery, along, shapes_of
 from kinecue.geometry.scatter import centred, scatter_function, unit, unit_root
@@ -15,6 +16,7 @@ POINTS = 32
 UNRELATED = float(np.exp(-1))
 """About the similarity of two unrelated actions."""
 
+_SMOOTHING_S = 0.2
 # For each view, the distance at which similarity falls to UNRELATED.
 _SHAPE_SCALES = (0.76, 0.74)
 _VECTOR_SCALES = (1.5, 63.0, 96.0, 1.4, 1.15)
@@ -40,8 +42,8 @@ def body_of(joints: tuple[str, ...]) -> Body:
     return Body(tuple(joint for joint in joints if not joint.endswith("foot")))
 
 
-def poses_of(clip: Motion, body: Body, smoothing_s: float) -> Floats:
-    return body.steadied(body.aligned(clip, POINTS, smoothing_s))
+def poses_of(clip: Motion, body: Body) -> Floats:
+    return body.steadied(body.aligned(clip, POINTS, _SMOOTHING_S))
 
 
 def views_of(clips: Floats, body: Body) -> Views:
@@ -130,7 +132,13 @@ def _partwise(clips: Floats, body: Body) -> Floats:
 
 def _triangles(matrices: Floats) -> Floats:
     """Symmetric matrices as vectors of half the size, with the same distances between them."""
-    rows, columns = np.triu_indices(matrices.shape[1])
-    weights = np.where(rows == columns, 1, np.sqrt(2)).astype(np.float32)
-    triangles: Floats = np.multiply(matrices[:, rows, columns], weights, order="C")
+    cells, weights = _upper_triangle(matrices.shape[1])
+    triangles: Floats = matrices.reshape(len(matrices), -1).take(cells, axis=1) * weights
     return triangles
+
+
+@cache
+def _upper_triangle(side: int) -> tuple[Integers, Floats]:
+    """Its cells in a flattened matrix, and their weights. Finding them costs more than using them on one clip."""
+    rows, columns = np.triu_indices(side)
+    return rows * side + columns, np.where(rows == columns, 1, np.sqrt(2)).astype(np.float32)
