@@ -8,10 +8,12 @@ from collections.abc import Iterator
 
 import numpy as np
 from fdasrsf.curve_functions import elastic_distance_curve
+from sklearn.model_selection import GroupKFold, cross_val_score
 from threadpoolctl import threadpool_limits
 
 import kinecue
 from benchmarks.harness import Row, options, peak_bytes, report, seconds
+from kinecue.estimators import EnsembleClassifier, labelled_clips
 from kinecue.geometry.body import Body
 from kinecue.geometry.curves import Gallery, shapes_of
 from kinecue.recording import Recording
@@ -45,17 +47,25 @@ def stretched(clip: Recording, frames: int) -> Recording:
 
 
 def costs(method: str, taught: list[Recording], tried: list[Recording]) -> Iterator[Row]:
-    # The least effort leaves the judge's training, which is the same at any effort.
-    least = {"effort": 0.01}
-    kinecue.train(taught[:: len(taught) // 8], method, least)  # Loads the libraries.
+    settings = {"clips_only": True}
+    kinecue.train(taught[:: len(taught) // 8], method, settings)  # Loads the libraries.
     started = time.perf_counter()
-    model = kinecue.train(taught, method, least)
-    yield Row(f"{method}: train on {len(taught)} clips, at the least effort", time.perf_counter() - started)
+    model = kinecue.train(taught, method, settings)
+    yield Row(f"{method}: train on {len(taught)} clips, for clips only", time.perf_counter() - started)
     yield Row(f"{method}: classify a clip", seconds(lambda: list(map(model.classify, tried))) / len(tried))
     for frames in (3_000, 30_000):
         long = stretched(tried[0], frames)
         took, peak = (gauge(lambda long=long: model.classify(long)) for gauge in (seconds, peak_bytes))
         yield Row(f"{method}: classify {frames:,} frames", took, peak=peak)
+
+
+def cross_validation(clips: list[Recording]) -> Iterator[Row]:
+    """What scikit-learn's interface adds to `evaluate`, on the same number of folds."""
+    _, labels, subjects = labelled_clips(clips)
+    ours = seconds(lambda: cross_val_score(EnsembleClassifier(), clips, labels, groups=subjects, cv=GroupKFold(3)), 1)
+    plan = kinecue.Plan(on=("clips",), folds=3)
+    floor = seconds(lambda: kinecue.evaluate(clips, {"default": kinecue.Candidate()}, plan), 1)
+    yield Row(f"cross_val_score on {len(clips)} clips, 3 folds", ours, "evaluate", floor)
 
 
 def live(method: str, taught: list[Recording], tried: list[Recording]) -> Iterator[Row]:
@@ -85,6 +95,7 @@ def main() -> None:
     with threadpool_limits(1):
         report(f"Elastic comparison of curves of {POINTS} points in 60 dimensions", comparisons(taught))
         report("Finished clips", (row for method in METHODS for row in costs(method, taught, tried)))
+        report("In scikit-learn", cross_validation(taught))
         report("Behind the spotter", (row for method in METHODS[1:] for row in live(method, taught, tried)))
 
 

@@ -3,7 +3,7 @@
 import threading
 
 import pytest
-from tests.support import CLASSES, transitions
+from tests.support import CLASSES
 
 from kinecue import Model, model_file, train
 from kinecue.errors import ModelError, SettingError, TrainingError
@@ -27,7 +27,7 @@ def test_holds_just_the_judge_that_a_whole_model_has_and_refuses_to_run_live(met
     model, whole = Model.from_bytes(data), Model.load(model_path(method))
     assert model.classify(STREAM.clips()[0]) == whole.classify(STREAM.clips()[0])
     with pytest.raises(ModelError, match="for clips only, so it cannot run live"):
-        transitions(model, STREAM)
+        model.recognizer("kinect_v1")
 
 
 def test_takes_no_budget_of_false_triggers():

@@ -24,7 +24,7 @@ from kinecue.motion import TrainingSet
 
 _USUAL_SHARPNESS = 5.0
 _DOUBT = 4.0  # How firmly each class's calibration is held to the common one.
-# The constants below were tuned within the odd subjects of five sets, which docs/clips.md names.
+# The constants below were tuned within the odd subjects of the sets that docs/clips.md names.
 _MIRROR_SHARE = 0.5  # More knows left-handed people better, and gives up the side as a clue to the class.
 _WHOLE_WEIGHT = 1.7  # About √3: the whole clip counts as much as its three halves, whose bounds vary between people.
 
