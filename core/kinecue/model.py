@@ -65,11 +65,16 @@ class Model:
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
         """`starter` names the built-in model, unless a file has that name."""
-        with file_of(path).open("rb") as file:
-            try:
-                return cls.from_bytes(file.read(model_file.MAX_PACKED_BYTES + 1))
-            except ModelError as error:
-                raise ModelError(f"{path}: {error}") from None
+        source = file_of(path)
+        with source.open("rb") as file:
+            data = file.read(model_file.MAX_PACKED_BYTES + 1)
+        try:
+            model = cls.from_bytes(data)
+        except ModelError as error:
+            raise ModelError(f"{path}: {error}") from None
+        if source == STARTER_FILE:  # It is compressed, so packing it again would give another digest than a server's.
+            model.digest = hashlib.sha256(data).hexdigest()
+        return model
 
     def to_bytes(self) -> bytes:
         return model_file.pack(self.manifest, self._sections)

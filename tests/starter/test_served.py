@@ -7,7 +7,7 @@ from tests.servers import Redis, Server
 from tests.service.wire import Wires, eventually
 from tests.support import CLASSES, program
 
-from kinecue import starter
+from kinecue import Model, starter
 from kinecue.layouts import as_layout
 from kinecue.model import STARTER_FILE
 
@@ -69,6 +69,7 @@ def test_it_is_listed_downloaded_and_asked_about_clips(server):
     data, clip = STARTER_FILE.read_bytes(), starter.demonstration("kick").clips()[0]
     (listed,) = server.request("GET", "/v1/models").json()
     assert (listed["name"], listed["built_in"], listed["digest"]) == ("starter", True, hashlib.sha256(data).hexdigest())
+    assert Model.load("starter").digest == listed["digest"]
     assert server.request("GET", f"{PATH}/file").content == data
     body = {"layout": "kinect_v1", "joints": clip.joints.tolist(), "t": clip.t.tolist()}
     assert server.request("POST", f"{PATH}/classify", json=body).json()["label"] == "kick"

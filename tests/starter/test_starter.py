@@ -1,3 +1,5 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 
@@ -5,8 +7,8 @@ from kinecue import Model, starter
 from kinecue.errors import SettingError
 from kinecue.messages import Transition
 from kinecue.recognizer import recognize
-from kinecue.starter.repertoire import performance
-from kinecue.synthetic import at_a_desk, jittery
+from kinecue.starter.repertoire import flurry, performance
+from kinecue.synthetic import Person, at_a_desk, jittery
 from kinecue.synthetic.views import in_a_picture, pinned
 
 STRANGERS = range(1000, 1012)  # The model learned from none of them.
@@ -47,6 +49,18 @@ def test_a_demonstration_fires_its_gesture_once_and_is_classified_as_it(built_in
 def test_new_people_fire_each_gesture_once(built_in, view, names, floor):
     right = [fired(built_in, view(performance([name], one, name))) == [name] for name in names for one in STRANGERS]
     assert np.mean(right) >= floor
+
+
+def test_people_who_wait_fire_nothing(built_in):
+    assert [label for seed in range(4) for label in fired(built_in, Person(seed, character=1).wait(60))] == []
+
+
+def test_punches_and_jumps_in_a_row_mostly_fire_one_by_one(built_in):
+    rounds = [flurry(one) for one in STRANGERS]
+    shown = Counter(span.label for each in rounds for span in each.spans)
+    found = Counter(label for each in rounds for label in fired(built_in, each))
+    assert found <= shown
+    assert all(found[label] >= 0.7 * count for label, count in shown.items())
 
 
 def test_a_swipe_is_named_by_where_the_hand_goes_and_a_punch_by_its_hand():

@@ -50,7 +50,13 @@ _REPERTOIRE = {
     ),
     "duck": Gesture(
         "Crouch or squat, and stand up again.",
-        (body.squat_half_way, body.squat_to_the_heels, body.duck_head_first, *_on_either_side(body.drop_to_a_knee)),
+        (
+            body.squat_half_way,
+            body.squat_to_the_heels,
+            body.squat_as_an_exercise,
+            body.duck_head_first,
+            *_on_either_side(body.drop_to_a_knee),
+        ),
     ),
     "bow": Gesture(
         "Bend forwards from the hips, with straight legs.",

@@ -76,6 +76,13 @@ def squat_half_way(rng: Generator) -> Movement:
     return _ducking(rng, crouched(rng.uniform(58, 90), rng.uniform(20, 45), rng.uniform(0, 35), rng.uniform(10, 45)))
 
 
+def squat_as_an_exercise(rng: Generator) -> Movement:
+    """Slowly, with the knees over the feet and the hands together in front of the chest."""
+    arms = aim(rng.uniform(55, 90), rng.uniform(-15, 20)), aim(rng.uniform(115, 160), -rng.uniform(35, 70))
+    low = crouched(rng.uniform(60, 95), rng.uniform(10, 35), rng.uniform(0, 25), rng.uniform(15, 40), arms)
+    return there_and_back(low, rng.uniform(0.8, 1.4), rng.uniform(0.05, 1.0), rng.uniform(0.7, 1.3))
+
+
 def duck_head_first(rng: Generator) -> Movement:
     return _ducking(rng, crouched(rng.uniform(60, 100), rng.uniform(30, 55), rng.uniform(0, 30), rng.uniform(40, 65)))
 

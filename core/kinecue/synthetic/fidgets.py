@@ -71,6 +71,16 @@ def _rest_the_arms(rng: Generator) -> Movement:
     return _staying(rng, Pose(one_of(rng, arm, arm, arm, AT_CHIN), one_of(rng, arm, arm, None)))
 
 
+def _fold_the_arms(rng: Generator) -> Movement:
+    """The hands pass each other, as they do not in a clap."""
+    opening = both_arms(
+        (aim(rng.uniform(15, 35), rng.uniform(40, 100)), aim(rng.uniform(55, 100), -rng.uniform(0, 35)))
+    )
+    folded = both_arms((aim(rng.uniform(15, 40), rng.uniform(0, 50)), aim(rng.uniform(85, 120), -rng.uniform(60, 90))))
+    half_s = rng.uniform(0.2, 0.5)
+    return [(half_s, opening), (half_s, folded), (rng.uniform(0.5, 2.0), folded), (0.4, opening), (0.4, REST)]
+
+
 def _talk(rng: Generator) -> Movement:
     movement, with_both = [], rng.random() < 0.5
     for _ in range(rng.integers(2, 6)):
@@ -126,6 +136,7 @@ FIDGETS: tuple[Way, ...] = (
     _scratch_the_other_arm,
     _bend_the_knees,
     _reach,
+    _fold_the_arms,
     _swing_the_arms,
-    *[_raise_a_hand, _raise_a_hand, _touch_the_face, _scratch_the_head],  # These come nearest to a gesture.
+    *[_raise_a_hand, _raise_a_hand, _touch_the_face, _fold_the_arms],  # These come nearest to a gesture.
 )

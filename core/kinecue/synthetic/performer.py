@@ -37,7 +37,7 @@ class Performer:
         self._sinking = character * rng.uniform(0, 0.3)
         self._hip_hike = rng.uniform(0, 25)  # Degrees by which a level thigh lifts its side of the pelvis.
         self._pace = np.exp(character * rng.normal(0, 0.12))
-        self._facing = Rotation.from_euler("y", character * rng.normal(0, 10), degrees=True)
+        self._facing = Rotation.from_euler("y", character * rng.normal(0, 16), degrees=True)
         self._place = np.array([character * rng.uniform(-0.6, 0.6), -1.0, 2.7 + character * rng.uniform(-0.6, 0.6)])
         # A webcam's tracker guesses depth, and tends to put the hands too far ahead.
         self._arm_depth = 1 + character * rng.uniform(-0.15, 0.45)
