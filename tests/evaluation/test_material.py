@@ -10,6 +10,7 @@ from kinecue.evaluation.disturbances import disturbances
 from kinecue.evaluation.plan import Plan
 from kinecue.evaluation.splits import folds_of, selected
 from kinecue.evaluation.streams import idle, only, stitched
+from kinecue.layouts import as_layout
 from kinecue.synthetic import Person
 
 TAKE = Person(1).perform(["wave", "kick", "bow", "wave", "kick", "wave"], rest=2)
@@ -101,3 +102,15 @@ def test_disturbances_do_what_their_names_say_and_keep_the_labels_in_place():
         matrix = np.linalg.lstsq(TAKE.joints.reshape(-1, 3), copies[name].joints.reshape(-1, 3))[0]
         assert (matrix[fixed, fixed], matrix[2, 2]) == pytest.approx((1, np.cos(np.radians(degrees))))
         assert_allclose(matrix @ matrix.T, np.eye(3), atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["turned_40", "tilted_25"])
+def test_a_sensor_is_turned_the_same_way_whatever_the_order_of_its_axes(name):
+    layout = as_layout("kinect_v1+yzx")
+
+    def in_other_axes(joints):
+        return (joints * TAKE.layout.scale / layout.scale)[..., np.argsort(layout.order)]
+
+    other = replace(TAKE, joints=in_other_axes(TAKE.joints), layout=layout)
+    usual, turned = (disturbances(depth=True)[name](take, np.random.default_rng(0)) for take in (TAKE, other))
+    assert_allclose(turned.joints, in_other_axes(usual.joints), atol=1e-9)

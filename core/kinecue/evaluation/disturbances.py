@@ -44,8 +44,9 @@ def _rotated(first: int, second: int, degrees: float) -> Disturbance:
     def rotate(recording: Recording, rng: np.random.Generator) -> Recording:
         angle, matrix, plane = np.radians(degrees) * rng.choice([-1, 1]), np.eye(3), [first, second]
         matrix[np.ix_(plane, plane)] = [[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]
-        scale = np.array(recording.layout.scale)
-        return replace(recording, joints=recording.joints * scale @ matrix / scale)
+        scale, order = np.array(recording.layout.scale), recording.layout.order
+        turned = recording.joints[..., order] * scale @ matrix / scale
+        return replace(recording, joints=turned[..., np.argsort(order)])
 
     return rotate
 
