@@ -1,7 +1,6 @@
 """What a frame costs the server, beside two kinds of echo; fan-out; REST; and starting."""
 
 import hashlib
-import json
 import subprocess
 import sys
 from functools import partial
@@ -12,6 +11,8 @@ import uvloop
 
 from benchmarks.harness import Row, report, seconds
 from benchmarks.traffic import Echo, Floor, Material, drive, padded, parser
+from kinecue.protocol import Clip
+from kinecue_service.models.classifier import clip_recording
 
 SECONDS = 4
 
@@ -50,8 +51,8 @@ def requests(material, server):
             yield Row(f"upload of {len(data) / 2**20:.1f} MiB", timed("PUT", "/other", data), "its SHA-256", floor)
         for count in (100, 1000):
             clip = material.clip(count)
-            floor = seconds(partial(json.loads, clip))
-            yield Row(f"classify {count} frames", timed("POST", "/moves/classify", clip), "json.loads of them", floor)
+            floor = seconds(partial(material.model.classify, clip_recording(Clip.model_validate_json(clip))))
+            yield Row(f"classify {count} frames", timed("POST", "/moves/classify", clip), "in the library", floor)
 
 
 def start(server):

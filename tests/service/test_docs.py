@@ -21,7 +21,7 @@ from kinecue.protocol import (
     Watching,
 )
 from kinecue_service.errors import ServiceError
-from kinecue_service.routes import models, operations, sessions
+from kinecue_service.routes import history, models, operations, sessions
 from kinecue_service.settings import Settings
 from kinecue_service.wire.schema import schema
 
@@ -47,7 +47,7 @@ def test_every_error_close_code_and_route_is_listed_as_it_is():
         assert status in ("", str(error.status))
         assert close.strip() in ("", "stays open", str(error.close_code.value))
     assert list(map(int, re.findall(r"^\| (\d{4}) \|", PROTOCOL, re.MULTILINE))) == list(CloseCode)
-    routes = [route for module in (models, sessions, operations) for route in module.router.routes]
+    routes = [route for module in (models, sessions, history, operations) for route in module.router.routes]
     listed = set(re.findall(r"^\| `([A-Z]+) (/\S+)`", PROTOCOL, re.MULTILINE))
     assert listed == {(method, route.path_format) for route in routes for method in route.methods}
 
