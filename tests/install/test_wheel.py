@@ -57,7 +57,7 @@ def test_the_demo_runs_and_leaves_nothing_behind(installed, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_console_and_the_javascript_client_are_served(installed):
+def test_the_console_the_javascript_client_and_starter_are_served(installed):
     class Installed(Server):
         def command(self):
             return [installed, "serve", f"--port={self.port}", f"--data-dir={self.folder}"]
@@ -67,3 +67,4 @@ def test_the_console_and_the_javascript_client_are_served(installed):
             response = server.request("GET", path)
             assert response.status_code == httpx.codes.OK, path
             assert kind in response.headers["Content-Type"]
+        assert len(server.request("GET", "/v1/models/starter").json()["classes"]) == 11
