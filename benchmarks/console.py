@@ -52,6 +52,20 @@ def delays(material, server):
             yield Row(f"{sessions} sessions", ours.p99, "no viewer and no job", alone.p99)
 
 
+def pages(material, server):
+    """An open Teach page asks for its lesson every 1.5 s. The floor is a request that reads nothing."""
+    floor = seconds(partial(server.request, "GET", "/livez"))
+    for count in TAKES[1:]:
+        lesson, _ = lesson_of(material, server, count)
+        yield Row(f"A lesson of {count} takes", seconds(lesson.whole), "/livez", floor)
+        archive = lesson.call("GET", "/archive").content
+        yield Row(f"Importing {count} takes", seconds(partial(import_anew, server, archive)), "/livez", floor)
+
+
+def import_anew(server, archive):
+    assert Lesson(server).upload(archive, "examples.zip")["added"]
+
+
 def trainings(material, server):
     lessons = [lesson_of(material, server, count) for count in TAKES]
     lessons[0][0].train()  # Compiles the kernels, if this is the first training ever.
@@ -65,6 +79,7 @@ def trainings(material, server):
 def main():
     material = Material(parser(__doc__).parse_args())
     with material.serving() as (server, _):
+        report("What the Teach page asks for", pages(material, server))
         report("From Train until the model serves, with the training process's memory", trainings(material, server))
         report("p99 from frame to label, with Chromium on Live and a job training", delays(material, server))
 
