@@ -6,7 +6,7 @@ import pytest
 from tests.console.lessons import QUICK, SCOPED_TOKENS, msrc12, npz, refusal, table, zipped
 
 from kinecue.synthetic import Person
-from kinecue_service.teaching.questions import question_for
+from kinecue_service.teaching.questions import question_for, without_options
 
 WAVES = Person(1).perform(["wave", "wave"])
 UNLABELLED = replace(Person(1).perform(["bow"]), spans=None)
@@ -95,3 +95,15 @@ def test_a_question_keeps_the_cause_and_offers_what_the_refusal_suggests():
     assert question.text == "a.csv has time stamps that rise by 33 a frame."
     assert (question.option, next(iter(question.choices.items()))) == ("time_unit", ("us", "Microseconds"))
     assert question_for("a.csv is empty.") is None
+    choices = question_for("a.csv is upside down. Give --layout kinect_v1+x-yz or openni.").choices
+    assert list(choices.items())[:2] == [
+        ("kinect_v1+x-yz", "Kinect v1 (20 joints, x-yz)"),
+        ("openni", "OpenNI (15 joints)"),
+    ]
+
+
+def test_what_no_choice_can_mend_is_not_asked_about_and_names_no_option(lesson):
+    rows = "\n".join([",".join(["0.5"] * 67)] * 30).encode()
+    outcome = lesson.upload(rows, "odd.csv", label="bow")
+    assert (outcome["question"], "--" in outcome["problems"][0]) == (None, False)
+    assert without_options("a.csv is on its side, so check --layout. Look.") == "a.csv is on its side. Look."

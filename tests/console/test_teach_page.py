@@ -45,7 +45,7 @@ def test_from_an_empty_server_three_gestures_are_taught_and_then_trigger(page):
         expect(page.get_by_text("Trained on these takes.")).to_be_visible()
         performer.speed = 3
         expect(page.get_by_text("false triggers are unknown")).to_be_visible()
-        expect(page.get_by_text("Found 1 of 1 · Sensitivity")).to_have_count(3)
+        expect(page.get_by_text("Found 1 of 1 · Sensitivity Balanced")).to_have_count(3)
         expect(page.get_by_text("Nothing has triggered yet.")).to_be_visible()
         later = ["bow", "wave", "kick", "kick", "wave", "bow"]
         performer.do(*later)

@@ -22,6 +22,8 @@ _UNITS = {
 _BRANDS = {"mediapipe": "MediaPipe", "openni": "OpenNI", "openpose": "OpenPose ", "coco": "COCO ", "movenet": "MoveNet"}
 # A reader's refusal names the option of `kinecue train` that would help.
 _HINT = re.compile(r"--(layout|fps|time-unit|length-unit|column)\b|another (layout)")
+_SUGGESTED_LAYOUTS = re.compile(r"--layout ((?:[\w+-]+ or )*[\w+-]+)")
+_OWN_LAYOUT = "Convert it with `kinecue convert`, which can take a layout of your own."
 
 
 class Question(BaseModel):
@@ -38,13 +40,13 @@ class Question(BaseModel):
 def question_for(refusal: str) -> Question | None:
     """None if no option would help."""
     hint = _HINT.search(refusal)
-    if not hint:
+    if not hint or _needs_own_layout(refusal):
         return None
-    sentences = re.split(r"(?<=\.) ", refusal)
-    text = " ".join(sentence for sentence in sentences if not _HINT.search(sentence))
+    text = without_options(refusal)
     match hint[1] or hint[2]:
         case "layout":
-            choices = {name: _layout_title(name) for name in _named_first(list(builtin_layouts()), refusal)}
+            names = [*_suggested_layouts(refusal), *_named_first(list(builtin_layouts()), refusal)]
+            choices = {name: _layout_title(name) for name in names}
             return Question(option="layout", title="Layout", text=text, choices=choices, typed=True)
         case "fps":
             return Question(option="fps", title="Frames a second", text=text, typed=True)
@@ -55,8 +57,21 @@ def question_for(refusal: str) -> Question | None:
             choices = {unit: _UNITS.get(unit, unit) for unit in LENGTH_UNITS}
             return Question(option="length_unit", title="Unit of length", text=text, choices=choices)
         case _:
-            text += " Say which column holds what, as in label=class_name or time=stamp."
+            # Its advice holds the example of an answer.
+            text = refusal.replace("Correct --column.", "Answer as in label=NAME.").replace("--column ", "")
             return Question(option="columns", title="Column", text=text, typed=True)
+
+
+def without_options(message: str) -> str:
+    """A reader's message without the advice that only the command line can follow."""
+    cause, *others = re.split(r"(?<=[.?]) ", message)
+    if hint := _HINT.search(cause):
+        before = cause[: hint.start()]
+        cause = f"{before.rpartition(',')[0] or before.strip()}."
+    kept = [sentence for sentence in others if not _HINT.search(sentence)]
+    if _needs_own_layout(message):
+        kept.append(_OWN_LAYOUT)
+    return " ".join([cause, *kept])
 
 
 def labels_question(own: list[str], wanted: str) -> Question:
@@ -64,6 +79,16 @@ def labels_question(own: list[str], wanted: str) -> Question:
     names = ", ".join(map(_shown, own[:8])) + (" and more" if own[8:] else "")
     choices = {"given": f"Takes of {_shown(wanted)}", "own": "What its own labels say"}
     return Question(option="labels", title="Add it as", text=f"This file is labelled {names}.", choices=choices)
+
+
+def _needs_own_layout(refusal: str) -> bool:
+    return "layout's file" in refusal and "another layout" not in refusal
+
+
+def _suggested_layouts(refusal: str) -> list[str]:
+    """They may go on with a unit or axes, as in `kinect_v1+mm`."""
+    names = [name for found in _SUGGESTED_LAYOUTS.findall(refusal) for name in found.split(" or ")]
+    return [name for name in names if name.partition("+")[0] in builtin_layouts()]
 
 
 def _shown(label: str) -> str:
@@ -77,7 +102,9 @@ def _named_first(values: list[str], refusal: str) -> list[str]:
 
 def _layout_title(name: str) -> str:
     """As in `Kinect v2 (25 joints)`."""
-    words = name.replace("_", " ").capitalize().replace("kinect", "Kinect")
+    family, *changes = name.split("+")
+    words = family.replace("_", " ").capitalize().replace("kinect", "Kinect")
     for plain, brand in _BRANDS.items():
         words = words.replace(plain.capitalize(), brand)
-    return f"{words} ({len(builtin_layouts()[name].joints)} joints)"
+    details = ", ".join([f"{len(builtin_layouts()[family].joints)} joints", *changes])
+    return f"{words} ({details})"

@@ -18,7 +18,7 @@ from kinecue.formats import READABLE, ReadOptions, find_files, read_bytes, read_
 from kinecue.recording import Recording
 from kinecue_service.teaching import material
 from kinecue_service.teaching.material import Stored
-from kinecue_service.teaching.questions import Question, labels_question, question_for
+from kinecue_service.teaching.questions import Question, labels_question, question_for, without_options
 from kinecue_service.teaching.schema import MAX_EXAMPLES, MAX_SET_BYTES, Example, FileOptions
 
 ARCHIVE = ".zip"
@@ -79,7 +79,7 @@ def _read_all(files: Iterator[_File], options: UploadOptions, root: Path) -> Con
         return text.replace(f"{root}{os.sep}", "")
 
     def note(path: Path, words: str) -> None:
-        found.notes.append(without_root(f"{path} {words}"))
+        found.notes.append(without_options(without_root(f"{path} {words}")))
 
     reading = replace(material.read_options(options), on_note=note)
     for file in files:
@@ -90,7 +90,7 @@ def _read_all(files: Iterator[_File], options: UploadOptions, root: Path) -> Con
             problem = without_root(str(error))
             if question := question_for(problem):
                 return Contents(question=question)
-            found.problems.append(problem)
+            found.problems.append(without_options(problem))
         if len(found.examples) > MAX_EXAMPLES or sum(len(data) for _, data in found.examples) > MAX_SET_BYTES:
             raise material.too_many(options.name)
     labels = sorted({example.label for example, _ in found.examples})
