@@ -53,7 +53,8 @@ class Commentary:
             say(f"{transition.t:6.1f} s  {transition.from_} ends")
             return
         self._triggers.append((frame, transition.to))
-        if span := match_triggers(self._t, self._spans, self._triggers)[-1]:
+        span = match_triggers(self._t, self._spans, self._triggers)[-1]
+        if span:
             since, whole = self._t[[frame, span.end - 1]] - self._t[span.start]
             truth = f"right: {since:.1f} s into a {span.label} of {whole:.1f} s"
         else:
@@ -115,7 +116,8 @@ def _stream(client: Client, loop: bool, check_server: Callable[[], None]) -> Non
                 for event in events.poll():
                     commentary.tell(event)
         for _ in range(len(producer.poll()) - commentary.told):
-            if last := events.receive(timeout=10):
+            last = events.receive(timeout=10)
+            if last:
                 commentary.tell(last)
     say()
     commentary.sum_up()

@@ -36,7 +36,8 @@ def describe_transition(transition: "Transition") -> str:
     else:
         verb = "repeats" if transition.to == transition.from_ else "starts"
         event = f"{transition.to} {verb} ({transition.confidence:.0%} sure)"
-    if done := transition.performance:
+    done = transition.performance
+    if done:
         event += f", after {done.ended - done.began:.1f} s at a similarity of {done.similarity:.2f}"
     return f"{transition.t:8.2f} s  {transition.session}  body {transition.body}  {event}"
 

@@ -29,7 +29,8 @@ def paced(frames: Iterable[tuple[float, T]], speed: float = 1.0) -> Iterator[tup
         if last is not None:
             due += min(max(t - last, 0), _LONGEST_PAUSE_S) / speed
         last = t
-        if (early := due - time.monotonic()) > 0:
+        early = due - time.monotonic()
+        if early > 0:
             time.sleep(early)
         yield t, bodies
 

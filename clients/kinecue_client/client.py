@@ -133,6 +133,7 @@ def _model(name: str) -> str:
 
 def _read(path: Path) -> bytes:
     with path.open("rb") as file:
-        if len(content := file.read(_MAX_UPLOAD_BYTES + 1)) > _MAX_UPLOAD_BYTES:
+        content = file.read(_MAX_UPLOAD_BYTES + 1)
+        if len(content) > _MAX_UPLOAD_BYTES:
             raise ClientError(f"{path} is too large to be a model. Give a file that `kinecue train` wrote.")
     return content

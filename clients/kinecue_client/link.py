@@ -153,6 +153,7 @@ class Link(ABC):
     def _failed(self, error: Exception) -> UnreachableError:
         if isinstance(error, ssl.SSLCertVerificationError):
             raise RefusedError(f"The certificate of {self._address.url} is not trusted: {error.verify_message}.")
-        if isinstance(error, InvalidStatus) and (status := error.response.status_code) in (200, 400, 401, 403):
+        status = error.response.status_code if isinstance(error, InvalidStatus) else None
+        if status in (200, 400, 401, 403):
             raise RefusedError(f"{self._address.url} refused the WebSocket with HTTP {status}. Check the address.")
         return self._address.unreachable(error)

@@ -59,7 +59,8 @@ class Stream(Link, Generic[T]):
 
     def _running(self) -> bool:
         task = self._started()
-        if task.done() and not task.cancelled() and (error := task.exception()):
+        error = task.exception() if task.done() and not task.cancelled() else None
+        if error:
             raise error.with_traceback(None)
         return not task.done()
 

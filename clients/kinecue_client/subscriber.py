@@ -91,7 +91,8 @@ class _Subscriber(Stream[Event]):
 
         It grows when the sensor, the network or the server fails, and is infinite while no transition could arrive.
         """
-        if not (self.connected and (status := self.status) and status.store_healthy):
+        status = self.status
+        if not (self.connected and status and status.store_healthy):
             return math.inf
         idle = next((each.idle for each in status.sessions if each.session == session), math.inf)
         return idle + now() - self._status_sent

@@ -93,7 +93,8 @@ def _weakness(row: ClassForecast) -> str | None:
     least = _WORTH_A_WARNING * row.tried
     if not row.tried:
         return f"{row.label} has one example, so none could be held back. Add two more."
-    if rivals := [rival for rival, count in row.confused_with.items() if count >= least]:
+    rivals = [rival for rival, count in row.confused_with.items() if count >= least]
+    if rivals:
         return f"{row.label} is confused with {' and '.join(rivals)}. Add examples, or make them differ more."
     if row.tried - row.found >= least:
         return f"{row.label} is often missed. Add examples, and remove any that went wrong."

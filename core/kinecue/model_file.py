@@ -136,7 +136,8 @@ def _check_members(archive: zipfile.ZipFile) -> None:
 def _read_index(archive: zipfile.ZipFile) -> _Index:
     with archive.open(_MANIFEST) as file:
         fields = json.loads(file.read(_MAX_MANIFEST_BYTES))
-    if isinstance(fields, dict) and isinstance(version := fields.get("format"), int) and version > FORMAT:
+    version = fields.get("format") if isinstance(fields, dict) else None
+    if isinstance(version, int) and version > FORMAT:
         raise ModelError(f"The model has format {version}, and this Kinecue reads up to {FORMAT}. Upgrade Kinecue.")
     return _Index.model_validate(fields)
 

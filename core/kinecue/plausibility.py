@@ -43,7 +43,8 @@ _MISSHAPEN = 0.2  # See `_misfit`. The clips of Florence 3D Actions have 0.08 on
 def doubts(layout: Layout, joints: Floats, t: Floats) -> list[Doubt]:
     """About one body's frames × joints × 3, and the times of some consecutive frames."""
     found = body_doubts(layout, joints)
-    if found and (names := fitting_layouts(layout, joints)):
+    names = fitting_layouts(layout, joints) if found else []
+    if names:
         advice = f"The frames fit the layout {' or '.join(names)}."
         found[-1] = Doubt(code=found[-1].code, message=f"{found[-1].message} {advice}")
     clock = _clock(np.diff(t))
@@ -110,7 +111,8 @@ def upward_lines(poses: Floats) -> Floats:
 
 
 def check_plausible(layout: Layout, joints: Floats, t: Floats) -> None:
-    if found := doubts(layout, joints, t):
+    found = doubts(layout, joints, t)
+    if found:
         raise RecordingError(" ".join(["These frames cannot be used.", *(doubt.message for doubt in found)]))
 
 

@@ -47,7 +47,8 @@ class Recording:
             raise RecordingError(f"{self.name} has no frames.")
         if not np.isfinite(self.t).all():
             raise RecordingError(f"{self.name} has no finite time at frame {np.isfinite(self.t).argmin()}.")
-        if (wild := (np.abs(self.joints) > MAX_COORDINATE).any(axis=(1, 2))).any():
+        wild = (np.abs(self.joints) > MAX_COORDINATE).any(axis=(1, 2))
+        if wild.any():
             raise RecordingError(f"{self.name} has a coordinate beyond ±{MAX_COORDINATE:g} at frame {wild.argmax()}.")
         for start, end, label in self.spans or ():
             if not (0 <= start < end <= len(self.t) and label):

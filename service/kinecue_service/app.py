@@ -99,7 +99,8 @@ class _Guard:
         headers, received = Headers(scope=scope), 0
 
         def check_size(size: int) -> None:
-            if size > (limit := scope.get("state", {}).get("body_limit", MAX_REQUEST_BYTES)):
+            limit = scope.get("state", {}).get("body_limit", MAX_REQUEST_BYTES)
+            if size > limit:
                 raise HTTPException(413, f"The body is over the limit of {limit:,} bytes")
 
         async def bounded_receive() -> Message:

@@ -72,7 +72,8 @@ class Replica:
         live = list(self.sessions.live.values())
         producers = [(connection.session, connection.detach()) for connection in live]
         await asyncio.gather(*map(self.sessions.settle, live), return_exceptions=True)
-        if unsaved := sum(not session.settled for session, _ in producers):
+        unsaved = sum(not session.settled for session, _ in producers)
+        if unsaved:
             telemetry.log("Stopping with sessions unsaved", logging.ERROR, sessions=unsaved)
         for session, socket in producers:
             if socket and session.settled and not session.closing:

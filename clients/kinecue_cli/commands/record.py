@@ -71,7 +71,8 @@ def _checked(label: str) -> str:
     from kinecue.labels import tidy
     from kinecue.model_file import MAX_CLASS_NAME
 
-    if not (0 < len(label := tidy(label)) <= MAX_CLASS_NAME and label.isprintable()):
+    label = tidy(label)
+    if not (0 < len(label) <= MAX_CLASS_NAME and label.isprintable()):
         raise SettingError(f"A class needs a name of 1 to {MAX_CLASS_NAME} printable characters.")
     return label
 
@@ -141,6 +142,7 @@ def _save(example: "Recording", output: Path, label: str) -> Path:
 
     folder = output / folder_name(label)
     folder.mkdir(exist_ok=True)
-    path = next(path for number in count(1) if not (path := folder / f"{number:03}.npz").exists())
+    numbered = (folder / f"{number:03}.npz" for number in count(1))
+    path = next(path for path in numbered if not path.exists())
     write_recordings(path, [example])
     return path

@@ -25,7 +25,8 @@ def command(
         print_table(["gesture", "how"], ((name, starter.GESTURES[name]) for name in gestures or starter.GESTURES))
         return
     files = {output / span.label / f"{take.name}.npz": take for take in takes for span in take.spans or ()}
-    if not force and (existing := [path for path in files if path.exists()]):
+    existing = [path for path in files if path.exists()]
+    if existing and not force:
         raise SettingError(f"{existing[0]} exists. Choose another folder, or replace such takes with --force.")
     for path, take in files.items():
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -57,7 +57,8 @@ def _examples(file: "Found", reading: "ReadOptions", apart: bool) -> Iterator["R
         yield from people
         return
     for person in labelled_as(people, file.folder):
-        if apart and person.spans and (cuts := repetitions_in(person)):
+        cuts = repetitions_in(person) if apart and person.spans else []
+        if cuts:
             good = [cut for cut in cuts if not cut.flaw]
             say(f"{person.name}: {len(good)} takes, at {describe(person, cuts)}. --no-split keeps a file whole.")
             for number, cut in enumerate(good, 1):

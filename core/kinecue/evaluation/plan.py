@@ -91,6 +91,7 @@ class Candidate:
         adjustable = method_named(self.method).settings.adjustable
         changes = {key: value for key, value in self.settings.items() if key.partition(".")[0] in adjustable}
         fixed = {key: value for key, value in sorted(self.settings.items()) if key not in changes}
-        if (key := repr((self.method, fixed))) not in earlier:
+        key = repr((self.method, fixed))
+        if key not in earlier:
             earlier[key] = train(recordings, self.method, fixed, progress)
         return earlier[key].adjusted(changes) if changes else earlier[key]

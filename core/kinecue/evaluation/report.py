@@ -42,7 +42,8 @@ def _curves(results: Sequence[Result], palette: Mapping[str, str]) -> Iterator[E
     if results[0].clips:
         lines = {r.name: [Point(100 * share, own.accuracy or 0) for share, own in r.clips.items()] for r in results}
         yield charts.curves("Accuracy on unfinished clips", seen, "right answers, %", lines, palette)
-    if kind := next((kind for kind in WHOLE if kind in results[0].streams), None):
+    kind = next((kind for kind in WHOLE if kind in results[0].streams), None)
+    if kind:
         lines = {
             r.name: [Point(100 * x, y or 0) for x, y in zip(SHARES, r.streams[kind].accuracy_by_share, strict=True)]
             for r in results
@@ -99,5 +100,6 @@ def _timelines(runs: list[Run], palette: Mapping[str, str]) -> Iterator[Element]
     shown = _classes_in(runs)
     yield charts.legend({label: colour for label, colour in palette.items() if label in shown})
     yield from pictures[:_SHOWN]
-    if others := pictures[_SHOWN:]:
+    others = pictures[_SHOWN:]
+    if others:
         yield tag("details", tag("summary", f"{len(others)} more"), *others)

@@ -103,7 +103,8 @@ def folds_of(people: People, plan: Plan) -> list[Fold]:
         return _lessons(people, plan, plan.lessons, plan.examples)
     if plan.examples:
         folds = [_own_examples(recordings, plan.examples) for recordings in people.values()]
-        if not (folds := [fold for fold in folds if fold.teaching and fold.tested]):
+        folds = [fold for fold in folds if fold.teaching and fold.tested]
+        if not folds:
             raise EvaluationError(f"No subject has more than {plan.examples} examples of a class. Lower --examples.")
         return folds
     subjects = list(people)

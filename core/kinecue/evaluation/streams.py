@@ -46,7 +46,8 @@ def only(recordings: Iterable[Recording], classes: Collection[str]) -> list[Reco
             if label is not None and label in classes:
                 kept += [Span(first - start, last - start, label)] if first >= start else []
                 continue
-            if whole := tuple(span for span in kept if span.end <= first - start):
+            whole = tuple(span for span in kept if span.end <= first - start)
+            if whole:
                 joints, t = recording.joints[start:first], recording.t[start:first]
                 pieces.append(replace(recording, joints=joints, t=t, spans=whole))
             start, kept = max(start, last), []
@@ -103,7 +104,8 @@ def _joined(clips: list[Recording]) -> Recording:
         times.append(clip.t - clip.t[0] + times[-1][-1] + step)
     row = 0
     for clip in clips:
-        spans.append(Span(row, row := row + len(clip.t), label_of(clip)))
+        spans.append(Span(row, row + len(clip.t), label_of(clip)))
+        row += len(clip.t)
     subject = clips[0].subject
     return Recording(
         np.concatenate(joints), np.concatenate(times), clips[0].layout, tuple(spans), subject, f"subject {subject}"

@@ -28,13 +28,15 @@ def summary(results: Sequence[Result]) -> Iterator[Table]:
             [[result.name, *(number(own.accuracy) for own in result.clips.values())] for result in results],
         )
     for kind in WHOLE:
-        if figures := first.streams.get(kind):
+        figures = first.streams.get(kind)
+        if figures:
             size = f"{figures.actions:,} actions in {figures.minutes:.1f} minutes"
             rows = [[result.name, *_trigger_cells(result.streams[kind])] for result in results]
             yield Table(f"{_TITLES[kind]}, triggers: {size}", ["", *_TRIGGER_HEADINGS], rows)
             rows = [[result.name, *_label_cells(result.streams[kind])] for result in results]
             yield Table(f"{_TITLES[kind]}, labels", ["", *_LABEL_HEADINGS], rows)
-    if figures := first.streams.get("others"):
+    figures = first.streams.get("others")
+    if figures:
         rows = [[result.name, *_trigger_cells(result.streams["others"])] for result in results]
         yield Table(f"People who taught nothing: {figures.actions:,} actions", ["", *_TRIGGER_HEADINGS], rows)
     for kind, figures in first.streams.items():
@@ -42,19 +44,24 @@ def summary(results: Sequence[Result]) -> Iterator[Table]:
             rows = [[result.name, *_false_cells(result.streams[kind])] for result in results]
             title = f"Everyday movement, {kind.removeprefix(EVERYDAY)}: {figures.minutes:.1f} minutes"
             yield Table(title, ["", "false/hour", "fired most"], rows)
-    if figures := first.streams.get("idle"):
+    figures = first.streams.get("idle")
+    if figures:
         rows = [[result.name, number(result.streams["idle"].false_per_min, 2)] for result in results]
         yield Table(f"Idle: {figures.minutes:.1f} minutes", ["", "false/min"], rows)
-    if figures := first.streams.get("untaught"):
+    figures = first.streams.get("untaught")
+    if figures:
         rows = [[result.name, *_untaught_cells(result.streams["untaught"])] for result in results]
         title = f"Untaught classes: {figures.actions:,} actions in {figures.minutes:.1f} minutes"
         yield Table(title, ["", "triggers per action", "false/hour", "fired most"], rows)
-    if kinds := [kind for kind in first.streams if kind not in WHOLE + _APART and not kind.startswith(EVERYDAY)]:
+    kinds = [kind for kind in first.streams if kind not in WHOLE + _APART and not kind.startswith(EVERYDAY)]
+    if kinds:
         rows = [[kind, *(number(result.streams[kind].f1, 3) for result in results)] for kind in kinds]
         yield Table("Disturbed copies: F1", ["", *(result.name for result in results)], rows)
-    if rows := [[f"{r.name}, {dial}", *_trigger_cells(own)] for r in results for dial, own in r.tradeoff.items()]:
+    rows = [[f"{r.name}, {dial}", *_trigger_cells(own)] for r in results for dial, own in r.tradeoff.items()]
+    if rows:
         yield Table("By sensitivity", ["", *_TRIGGER_HEADINGS], rows)
-    if rows := [[result.name, number(result.train_s)] for result in results if result.train_s is not None]:
+    rows = [[result.name, number(result.train_s)] for result in results if result.train_s is not None]
+    if rows:
         yield Table("Longest training", ["", "seconds"], rows)
 
 

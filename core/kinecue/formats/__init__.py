@@ -83,7 +83,8 @@ def read_found(file: Found, options: ReadOptions) -> list[Recording]:
         people = read_video(source)  # A video is decoded from the disk, and has limits of its own.
     else:
         people = _read(Source.of_file(file.path, file.name, options))
-    if label_file := label_file_of(file.path, short_name(file.path)):
+    label_file = label_file_of(file.path, short_name(file.path))
+    if label_file:
         return with_labels(people, label_file, options)
     return labelled_as(people, file.folder) if file.folder and not is_native(file.path) else people
 
@@ -99,7 +100,8 @@ def read_bytes(data: bytes, file_name: str, options: ReadOptions = _DEFAULTS) ->
 def write_recordings(path: str | PathLike[str], people: Sequence[Recording], overwrite: bool = False) -> None:
     """Write the people of one file, in the format that its extension says."""
     path = Path(path)
-    if not (encode := ENCODERS.get(path.suffix.lower())):
+    encode = ENCODERS.get(path.suffix.lower())
+    if not encode:
         raise RecordingError(f"{path} names no format that can be written. End it in {', '.join(ENCODERS)}.")
     if not overwrite and path.exists():
         raise RecordingError(f"{path} exists. Choose another name, or replace it with --force.")
@@ -107,8 +109,10 @@ def write_recordings(path: str | PathLike[str], people: Sequence[Recording], ove
 
 
 def _read(source: Source) -> list[Recording]:
-    if not (read := _READERS.get(source.path.suffix.lower())):
+    read = _READERS.get(source.path.suffix.lower())
+    if not read:
         raise source.error(f"is in no format that can be read. Save it as one of {', '.join(READABLE)}.")
-    if native := read_native(source):
+    native = read_native(source)
+    if native:
         return [native]
     return read(source) if read is read_video else checked(source, read(source))

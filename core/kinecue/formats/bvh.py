@@ -32,10 +32,12 @@ def read_bvh(source: Source) -> list[Recording]:
     lines = ((line, text) for line, text in enumerate(source.lines, 1) if text and not text.isspace())
     bones = _hierarchy(source, lines)
     line, text = next(lines, (None, ""))
-    if not (frames := _FRAMES.fullmatch(text)):
+    frames = _FRAMES.fullmatch(text)
+    if not frames:
         raise source.error("needs a line like `Frames: 120` after MOTION.", line)
     line, text = next(lines, (None, ""))
-    if not (frame_time := _FRAME_TIME.fullmatch(text)):
+    frame_time = _FRAME_TIME.fullmatch(text)
+    if not frame_time:
         raise source.error("needs a line like `Frame Time: 0.0333` after the number of frames.", line)
     (step,) = _numbers(source, frame_time[1], 1, line)
     if not 1 / RATES[1] <= step <= 1 / RATES[0]:

@@ -20,9 +20,8 @@ def checked(source: Source, people: list[Recording]) -> list[Recording]:
     stated = people[0].layout
     joints = np.concatenate([sampled(person.joints) for person in people])
     layouts = [stated]
-    if source.options.layout and set((given := source.named_layout(source.options.layout)).joints) == set(
-        stated.joints
-    ):
+    given = source.named_layout(source.options.layout) if source.options.layout else None
+    if given and set(given.joints) == set(stated.joints):
         layouts.append(given)  # A file that states a wrong layout has no other way out.
     for layout in layouts:
         for factor in dict.fromkeys((1.0, _factor(layout, source.options.length_unit))):

@@ -45,7 +45,8 @@ def _named(
 ) -> tuple[Layout, Floats]:
     has_z = 2 * sum("z" in joint for joint in named.values()) > len(named)
     for name, joint in named.items():
-        if lacking := [axis for axis in AXES[: 2 + has_z] if axis not in joint]:
+        lacking = [axis for axis in AXES[: 2 + has_z] if axis not in joint]
+        if lacking:
             raise source.error(f"has no column for the {lacking[0]} of {name[:40]!r}. Add it, or remove the joint.")
     parts = [*AXES[: 2 + has_z], *["quality"] * any("quality" in joint for joint in named.values())]
     # Where only some joints have a quality, x holds its place for the others.
@@ -81,7 +82,8 @@ def _long(
 def _long_by_place(source: Source, table: Table, header: Header, stated: str | None) -> tuple[Layout, Floats]:
     """Without a header: a frame or a time or both, the joint's name or number, and its numbers. Or only those."""
     free = _numeric(source, table, header, header.free(table.width), joint_names=True)
-    if "joint" not in header.roles and (cycling := [column for column in free if _cycles(table, column)]):
+    cycling = [] if "joint" in header.roles else [column for column in free if _cycles(table, column)]
+    if cycling:
         header.roles["joint"] = cycling[0]
     joint = header.roles.get("joint", -1)
     before, used = [column for column in free if column < joint], [column for column in free if column > joint]
@@ -91,7 +93,8 @@ def _long_by_place(source: Source, table: Table, header: Header, stated: str | N
             "with names like frame, joint, x, y and z."
         )
     if joint < 0:
-        if not (chosen := stated or source.options.layout):
+        chosen = stated or source.options.layout
+        if not chosen:
             raise source.error("has one joint in a row, and does not say which. Give their order with --layout.")
         count = len(source.named_layout(chosen).joints)
         if len(table) % count:

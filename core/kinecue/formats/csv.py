@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import accumulate, groupby
 
 import numpy as np
 from pydantic_core import to_json
@@ -26,10 +26,12 @@ def read_csv(source: Source) -> list[Recording]:
     table = Table(source)
     header = read_header(source, table)
     layout, values = read_joints(source, table, header)
-    if values.shape[2] == 4 - layout.third_is_quality and (negative := (values[..., -1] < 0).any(axis=1)).any():
+    has_quality = values.shape[2] == 4 - layout.third_is_quality
+    negative = (values[..., -1] < 0).any(axis=1)
+    if has_quality and negative.any():
         problem = f"read as {layout.name}, a joint's quality is negative. Choose another --layout."
         raise source.error(problem, table.lines[negative.argmax()])
-    if values.shape[2] == 4 - layout.third_is_quality and _HIGHEST_STATE < np.fmax.reduce(values[..., -1], None) <= 100:
+    if has_quality and _HIGHEST_STATE < np.fmax.reduce(values[..., -1], None) <= 100:
         source.note("has qualities of up to 100, which are read as percentages.")
         values[..., -1] /= 100
     texts = {
@@ -110,8 +112,7 @@ def _names(source: Source, table: Table, role: str, column: int) -> list[str]:
 
 def _filled(names: list[str]) -> list[str]:
     """An empty cell means the same as the one above."""
-    above = ""
-    return [above := name or above for name in names]
+    return list(accumulate(names, lambda above, name: name or above))
 
 
 def _spans(rows: list[int], frames: Integers, labels: list[str], takes: list[tuple[str, int]]) -> tuple[Span, ...]:

@@ -37,7 +37,8 @@ _UTKINECT_LABELS = ("actionLabel_modified.txt", "actionLabel.txt")
 
 def short_name(file: Path) -> str:
     """What the recording in a file, or in a folder of OpenPose's frames, is called."""
-    if frame := FRAME_FILE.fullmatch(file.name):
+    frame = FRAME_FILE.fullmatch(file.name)
+    if frame:
         return frame["video"] or "frames"
     match = _ACTION3D.fullmatch(file.name) or _UTKINECT.fullmatch(file.name)
     return match["name"] if match else file.stem
@@ -62,7 +63,8 @@ def read_native(source: Source) -> Recording | None:
     }
     for pattern, read in readers.items():
         # A converted copy keeps the name, and starts with its header.
-        if (match := pattern.fullmatch(source.path.name)) and b"hips_x" not in source.data[:256]:
+        match = pattern.fullmatch(source.path.name)
+        if match and b"hips_x" not in source.data[:256]:
             return replace(read(source, match), subject=str(int(match["subject"])))
     return None
 
@@ -70,7 +72,8 @@ def read_native(source: Source) -> Recording | None:
 def _read_msrc12(source: Source, match: re.Match[str]) -> Recording:
     rows = _rows(source, 81)
     recording, kept = _tracked(source, rows[:, 1:].reshape(-1, 20, 4), rows[:, 0], 1e6)
-    if not (labels := _companion(source, source.path.with_suffix(".sep"))):
+    labels = _companion(source, source.path.with_suffix(".sep"))
+    if not labels:
         return _unlabelled(source, recording, "its .sep file")
     # Rows count from 1 at the first tracked frame, and include the untracked ones after it.
     label = _MSRC12_CLASSES[int(match["action"]) - 1]
@@ -92,7 +95,8 @@ def _read_utkinect(source: Source, match: re.Match[str]) -> Recording:
     recording, kept = _tracked(source, rows[:, 1:].reshape(-1, 20, 3), rows[:, 0], _UTKINECT_IDS_PER_SECOND)
     folder = source.path.parent
     places = (_companion(source, place / name) for name in _UTKINECT_LABELS for place in (folder, folder / ".."))
-    if not (labels := next(filter(None, places), None)):
+    labels = next(filter(None, places), None)
+    if not labels:
         return _unlabelled(source, recording, _UTKINECT_LABELS[1])
     actions, take = [], None
     for number, line in enumerate(labels.lines, 1):
@@ -100,7 +104,8 @@ def _read_utkinect(source: Source, match: re.Match[str]) -> Recording:
         if label and not colon:
             take = label
         elif colon and take == match["name"].lower() and "nan" not in ids.lower():
-            if not (pair := re.fullmatch(r"\s*(\d{1,9})\s+(\d{1,9})", ids)):
+            pair = re.fullmatch(r"\s*(\d{1,9})\s+(\d{1,9})", ids)
+            if not pair:
                 raise labels.error("an action needs its first and last frame id, as in `walk: 252 390`.", number)
             actions.append((float(pair[1]), float(pair[2]), label))
     return _with_spans(recording, rows[kept, 0], actions) if actions else recording
@@ -111,7 +116,8 @@ def _rows(source: Source, width: int) -> Floats:
     if table.width != width:
         raise source.error(f"this data set has {width} numbers a line, not {table.width}.", table.lines[0])
     rows = table.numbers(range(width))
-    if not (finite := np.isfinite(rows[:, 0])).all():
+    finite = np.isfinite(rows[:, 0])
+    if not finite.all():
         raise source.error("the first number is missing.", table.lines[finite.argmin()])
     return rows
 
@@ -142,6 +148,7 @@ def _with_spans(recording: Recording, ids: Array, actions: list[tuple[float, flo
     spans: list[Span] = []
     for first, last, label in sorted(actions):
         start = max(int(ids.searchsorted(first)), spans[-1].end if spans else 0)
-        if start < (end := int(ids.searchsorted(last, "right"))):
+        end = int(ids.searchsorted(last, "right"))
+        if start < end:
             spans.append(Span(start, end, label))
     return replace(recording, spans=tuple(spans))

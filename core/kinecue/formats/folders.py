@@ -119,7 +119,8 @@ def _below(folder: Path, suffixes: Collection[str], skipped: list[Path]) -> list
 
 
 def _walk(folder: Path, above: set[Path]) -> Iterator[Path]:
-    if (real := folder.resolve()) in above:  # A link that leads back up.
+    real = folder.resolve()
+    if real in above:  # A link that leads back up.
         return
     entries = [entry for entry in sorted(folder.iterdir()) if not _CLUTTER.fullmatch(entry.name)]
     frames = [FRAME_FILE.fullmatch(entry.name) for entry in entries]

@@ -33,7 +33,8 @@ def followed(source: Source, joints: Floats, frames: Integers, t: Floats) -> lis
     shown = shown[np.argsort(frames[shown], kind="stable")]
     ids = np.zeros(len(joints), int)
     groups = np.split(shown, np.flatnonzero(np.diff(frames[shown])) + 1)
-    if (most := max(map(len, groups))) > MOST_AT_ONCE:
+    most = max(map(len, groups))
+    if most > MOST_AT_ONCE:
         raise source.error(f"has {most} bodies in one frame, and the limit is {MOST_AT_ONCE}. Check its frame numbers.")
     last: dict[int, int] = {}  # By person, their latest sighting.
     count = 0

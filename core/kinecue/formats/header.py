@@ -63,11 +63,13 @@ def roles_of(source: Source, names: list[str], width: int) -> dict[str, int]:
     """By role, the column that has it by its name or by the options."""
     found: dict[str, list[tuple[int, int, int]]] = {}
     for column, name in enumerate(names):
-        if not (parts := words(name)) or len(parts) > 3:
+        parts = words(name)
+        if not parts or len(parts) > 3:
             continue
         ending = parts.pop() if parts[1:] and parts[-1] in _ENDINGS and " ".join(parts) not in _ROLE_OF else ""
         phrase = " ".join(parts[:-1] if parts[-1] in TIME_WORDS else parts)
-        if role := _ROLE_OF.get(phrase):
+        role = _ROLE_OF.get(phrase)
+        if role:
             found.setdefault(role, []).append((_ROLES[role].index(phrase), _ENDINGS.index(ending), column))
     roles = {}
     for role, candidates in found.items():
@@ -98,7 +100,8 @@ def joint_columns(source: Source, table: Table, header: Header) -> dict[str, dic
     split = {column: words(header.names[column]) for column in header.free(len(header.names))}
     joints: dict[str, dict[str, int]] = {}
     for column, parts in split.items():
-        if axis := next((word for word in reversed(parts) if word in AXES), None):
+        axis = next((word for word in reversed(parts) if word in AXES), None)
+        if axis:
             _add(source, header, joints, _without(parts, axis), axis, column)
     if not any("x" in joint and "y" in joint for joint in joints.values()):
         joints = {}
@@ -142,7 +145,8 @@ def _pop_names(table: Table) -> list[str]:
             break
         rows.append(table.pop())
     for above, row in zip([[""] * table.width, *rows], rows, strict=False):
-        if names := _joined(above, row):
+        names = _joined(above, row)
+        if names:
             return names
     return max(rows, key=lambda row: len(set(row)), default=[])
 
@@ -193,17 +197,20 @@ def _qualities(source: Source, table: Table, joints: list[str], others: dict[int
         if parts and len(parts) < 3:  # Or nothing parts the two, as in headstate.
             text = " ".join(parts)
             for cut in range(2, len(parts[-1])):
-                if (name := parsed(text[:-cut])) in known and name.letters:
+                name = parsed(text[:-cut])
+                if name in known and name.letters:
                     by_word.setdefault(text[-cut:], {})[known[name]] = column
     # Kinect's HandLeftState says whether a hand is open, and only two joints have one.
     by_word = {word: found for word, found in by_word.items() if len(found) >= min(len(joints), 5)}
-    if (given := source.options.named_columns().get("quality")) is not None:
+    given = source.options.named_columns().get("quality")
+    if given is not None:
         wanted = [by_word[word] for word in reversed(words(given)) if word in by_word]
         if given and not wanted and not by_word.keys() & _QUALITY:
             raise source.error(f"has no columns of joints that are named with {given[:40]!r}. Correct --column.")
         if wanted or not given:
             return wanted[0] if wanted else {}
-    if word_known := next((word for word in _QUALITY if word in by_word), None):
+    word_known = next((word for word in _QUALITY if word in by_word), None)
+    if word_known:
         return by_word[word_known]
     # Any other word will do for numbers from 0 to 1, but for the last number of a quaternion.
     shares = [word for word, found in by_word.items() if word[-1] != "w" and _are_shares(table, list(found.values()))]

@@ -117,7 +117,8 @@ def gathered(values: Floats, places: dict[int, int], layout: Layout) -> Floats:
 
 
 def note_missing(source: Source, layout: Layout, places: dict[int, int]) -> None:
-    if missing := [name for joint, name in enumerate(layout.tracker_names()) if joint not in places]:
+    missing = [name for joint, name in enumerate(layout.tracker_names()) if joint not in places]
+    if missing:
         source.note(f"lacks {len(missing)} joints of {layout.name}, which count as unseen: {listed(missing)}.")
 
 
@@ -189,7 +190,8 @@ def _by_number(
     sizes = {len(layout.joints) for layout in _known_layouts(source, stated)}
     # The body's group has no word but `pose` or the like, or has the size of a layout, or comes first.
     ranked = sorted(groups, key=lambda group: (any(group[:2]), len(groups[group]) not in sizes))
-    if not ranked or len(numbered := groups[ranked[0]]) < _FEWEST_NAMES:
+    numbered = groups[ranked[0]] if ranked else {}
+    if len(numbered) < _FEWEST_NAMES:
         raise source.error(
             f"has joints with names that no built-in layout knows: {listed(names)}. Name them like left_wrist, or "
             "list them in a layout's file and give that with --layout."
@@ -234,5 +236,6 @@ def _note_differences(source: Source, names: Sequence[str], layout: Layout, plac
 
 def _note_dropped(source: Source, names: Sequence[str], places: dict[int, int]) -> None:
     used = set(places.values())
-    if extra := [name for place, name in enumerate(names) if place not in used]:
+    extra = [name for place, name in enumerate(names) if place not in used]
+    if extra:
         source.note(f"has {len(extra)} joints that are not in its layout, and are dropped: {listed(extra)}.")

@@ -136,7 +136,8 @@ def _read_azure(source: Source, file: _Azure) -> list[Recording]:
     layout = source.named_layout("azure_kinect")
     count = len(layout.joints)
     bodies = [(index, body) for index, frame in enumerate(file.frames) for body in frame.bodies]
-    if odd := [(index, len(body.joint_positions)) for index, body in bodies if len(body.joint_positions) != count]:
+    odd = [(index, len(body.joint_positions)) for index, body in bodies if len(body.joint_positions) != count]
+    if odd:
         raise source.error(
             f"has a body of {odd[0][1]} joints in frame {odd[0][0]}, not {count}. Track it again with version 1.0 "
             "or later of the Body Tracking SDK."
@@ -154,13 +155,15 @@ def _joints(source: Source, keypoints: list[list[float | None]], layouts: dict[i
     """From x, y and confidence of joint after joint. The format's own layout for that many counts as stated."""
     if not any(keypoints):
         raise source.nobody(np.empty(0))
-    if len(lengths := sorted(set(map(len, keypoints)))) > 1 or lengths[0] % 3:
+    lengths = sorted(set(map(len, keypoints)))
+    if len(lengths) > 1 or lengths[0] % 3:
         raise source.error(
             f"has people with {' and '.join(map(str, lengths[:4]))} numbers, but each needs the same joints of three "
             "numbers. Export it again."
         )
     values: Floats = np.array(keypoints, np.float64).reshape(len(keypoints), -1, 3)
-    if stated := layouts.get(values.shape[1]):
+    stated = layouts.get(values.shape[1])
+    if stated:
         layout = source.named_layout(stated)
         values = body_only(source, layout, values)
     else:

@@ -93,12 +93,14 @@ def with_labels(people: list[Recording], file: Path, options: ReadOptions) -> li
 
 
 def _rows(source: Source) -> _Rows:
-    if not (lines := [text for text in source.lines if text.strip(" \t,;`")]):
+    lines = [text for text in source.lines if text.strip(" \t,;`")]
+    if not lines:
         raise source.error("is empty. Export it again, or remove it.")
     last = re.sub(r'"[^"]*"', "", lines[-1] if len(lines) < 3 else max(lines[-3:], key=len))
     separator = next((separator for separator in "\t;," if last.count(separator) > 1), " ")
     rows = [(line, [tidy(cell) for cell in cells]) for line, cells in quoted_rows(source, separator)]
-    if not (rows := [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith(("#", "```"))]):
+    rows = [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith(("#", "```"))]
+    if not rows:
         raise source.error("has only comments. Export it again, or remove it.")
     width = max(max(column for column, cell in enumerate(cells, 1) if cell) for _, cells in rows)
     return [(line, cells[:width]) for line, cells in rows]
@@ -203,21 +205,24 @@ def _placed_times(cells: list[str]) -> tuple[str, str] | None:
 def _placed(source: Source, rows: _Rows) -> list[_Action]:
     actions = []
     for line, cells in rows:
-        if not (times := _placed_times(cells)):
+        times = _placed_times(cells)
+        if not times:
             raise source.error("a row needs a start, an end and a label. Add the header start,end,label.", line)
         actions.append(_Action(_time(source, times[0], line), _time(source, times[1], line), cells[-1], "", line))
     return actions
 
 
 def _moment(cell: str) -> float | None:
-    if clock := _CLOCK.fullmatch(cell):
+    clock = _CLOCK.fullmatch(cell)
+    if clock:
         return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
     value = number(cell, "," if "," in cell else ".")
     return value if value is not None and any(map(str.isdigit, cell)) and abs(value) < 1e30 else None
 
 
 def _time(source: Source, cell: str, line: int) -> float:
-    if (moment := _moment(cell)) is None:
+    moment = _moment(cell)
+    if moment is None:
         raise source.error(f"{cell[:40]!r} is not a time like 12.5 or 00:00:12.5. Correct it.", line)
     return moment
 

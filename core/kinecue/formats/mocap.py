@@ -36,7 +36,8 @@ def recording_of(source: Source, names: list[str], points: Floats, t: Floats, un
     layout, places = _layout(source, names)
     note_missing(source, layout, places)
     used = set(places.values())
-    if dropped := [name for place, name in enumerate(names) if place not in used]:
+    dropped = [name for place, name in enumerate(names) if place not in used]
+    if dropped:
         source.note(
             f"has {len(dropped)} more points than the layout {layout.family}, which are dropped: {listed(dropped, 3)}."
         )
@@ -68,10 +69,10 @@ def _layout(source: Source, names: list[str]) -> tuple[Layout, dict[int, int]]:
     }
     every = [alias for called in aliases.values() for alias in called]
     present = {every[alias]: place for alias, place in matched(names, every, shortened=False).items()}
-    found = {
-        joint: known[0] for joint, called in aliases.items() if (known := [present[a] for a in called if a in present])
-    }
-    if lacking := [joint for joint in _NEEDED if joint not in found]:
+    places = {joint: [present[alias] for alias in called if alias in present] for joint, called in aliases.items()}
+    found = {joint: known[0] for joint, known in places.items() if known}
+    lacking = [joint for joint in _NEEDED if joint not in found]
+    if lacking:
         raise source.error(
             f"has no joint that is known as the {lacking[0].replace('_', ' ')}, among {listed(names, 12)}. "
             "Map its names in a layout's file, and give that with --layout."

@@ -31,7 +31,8 @@ def parsed(name: str) -> Name:
     parts = [word for word in words(name.rpartition(":")[2]) if word not in _FILLERS]
     side = next((_SIDES[word] for word in parts if word in _SIDES), "")
     letters = "".join(word for word in parts if word not in _SIDES and not word.isdecimal())
-    if not side and (glued := re.search("left|right", letters)):
+    glued = re.search("left|right", letters)
+    if glued and not side:
         side, letters = glued[0], letters.replace(glued[0], "", 1)
     return Name(side, _KINECT_V1.get(letters, letters), tuple(int(word) for word in parts if word.isdecimal()))
 
@@ -64,7 +65,8 @@ def _matched(names: Sequence[str], joints: Sequence[str], shortened: bool) -> di
     rest = [(place, _readings(parsed(name))) for place, name in enumerate(names) if name not in literal]
     unknown = []
     for place, readings in rest:
-        if known := [by_key[name.key()] for name in readings if name.key() in by_key]:
+        known = [by_key[name.key()] for name in readings if name.key() in by_key]
+        if known:
             found.setdefault(known[0], place)
         else:
             unknown += [(place, name) for name in readings if name.side and name.letters[1:] and not name.numbers]

@@ -91,7 +91,8 @@ def _texts(array: Array) -> list[str]:
 
 
 def _single(source: Source, texts: dict[str, list[str]], key: str) -> str | None:
-    if len(values := set(texts.get(key, ()))) > 1:
+    values = set(texts.get(key, ()))
+    if len(values) > 1:
         raise source.error(f"holds several values in `{key}`. A recording has one.")
     return values.pop() or None if values else None
 

@@ -30,7 +30,8 @@ def read_ntu(source: Source) -> list[Recording]:
     def count(at: int, what: str) -> int:
         if at >= len(lines):
             raise source.error(f"the file ends where {what} should follow. Copy it again.", numbers[-1])
-        if not (text := lines[at]).isdecimal() or len(text) > 9:
+        text = lines[at]
+        if not text.isdecimal() or len(text) > 9:
             raise source.error(f"this should be {what}, but is {text[:40]!r}.", numbers[at])
         return int(text)
 

@@ -48,7 +48,8 @@ class Source:
 
     def check_spelling(self, role: str, names: Sequence[str], lines: Sequence[int]) -> None:
         """Two spellings of one name would silently become two classes or two people."""
-        if pair := second_spelling(names):
+        pair = second_spelling(names)
+        if pair:
             problem = f"the {role} {pair[0][:64]!r} is also spelled {pair[1][:64]!r}. Spell it in one way."
             raise self.error(problem, lines[names.index(pair[0])])
 
@@ -57,7 +58,8 @@ class Source:
         return self.error(f"shows nobody: {cause}, as when a tracker finds no body. Remove it.")
 
     def check_size(self, size: int, verb: str) -> None:
-        if size > (limit := self.options.max_bytes):
+        limit = self.options.max_bytes
+        if size > limit:
             raise self.error(f"{verb} more than the limit of {limit / 2**20:g} MiB. Split it into shorter recordings.")
 
     @property
@@ -75,7 +77,8 @@ class Source:
 
     def layout(self, stated: str | Layout | None, joints: int) -> Layout:
         """The layout that the file states, or else the one of the options, for bodies of this many joints."""
-        if not (chosen := stated or self.options.layout):
+        chosen = stated or self.options.layout
+        if not chosen:
             fitting = [name for name, layout in builtin_layouts().items() if len(layout.joints) == joints]
             raise self.layout_needed(f"{joints} joints", fitting)
         layout = self.named_layout(chosen)
@@ -132,7 +135,8 @@ class Source:
     def seen(self, layout: Layout, values: Floats, lines: Sequence[int] = ()) -> Floats:
         """`Layout.seen` for sightings × joints × numbers, which must show somebody. Some formats have no lines."""
         joints = layout.seen(values)
-        if (wild := (np.abs(joints) > MAX_COORDINATE).any(axis=(1, 2))).any():
+        wild = (np.abs(joints) > MAX_COORDINATE).any(axis=(1, 2))
+        if wild.any():
             problem = f"a coordinate is beyond ±{MAX_COORDINATE:g}. Check the layout and the numbers."
             raise self._broken(problem, int(wild.argmax()), lines)
         if np.isnan(joints[..., 0]).all():

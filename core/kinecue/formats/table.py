@@ -77,12 +77,15 @@ class Table:
     """Rows of equal width. Blank rows, comments and whatever stands above the first wide row are left out."""
 
     def __init__(self, source: Source) -> None:
-        if (cell := _ONE_CELL.fullmatch(row := source.lines[len(source.lines) // 2])) and cell[1] != row.strip():
+        row = source.lines[len(source.lines) // 2]
+        cell = _ONE_CELL.fullmatch(row)
+        if cell and cell[1] != row.strip():
             source = replace(source, data=_ONE_CELL.sub(r"\1", "\n".join(source.lines)).encode())
         self._source = source
         kept = [(line, row) for line, row in enumerate(source.lines, 1) if row.strip(' \t,;|"#')]
         middle = [row for _, row in kept if row[0] != "#"]
-        if not (middle := middle[len(middle) // 2 :][:5]):
+        middle = middle[len(middle) // 2 :][:5]
+        if not middle:
             raise source.error("is empty. Export it again, or remove it.")
         self._separator = separator_of(middle)
         self._locale_of_commas = self._separator == ";"
@@ -157,7 +160,8 @@ class Table:
     def _careful_row(self, index: int, columns: Sequence[int], mark: str) -> Floats:
         cells, values = self.row(index), np.empty(len(columns))
         for place, column in enumerate(columns):
-            if (value := number(cells[column], mark)) is None:
+            value = number(cells[column], mark)
+            if value is None:
                 problem = f"{cells[column][:40]!r} in column {column + 1} is not a number like -1234{mark}5."
                 raise self._source.error(f"{problem} Correct it, or empty the cell.", self.lines[index])
             values[place] = value

@@ -84,7 +84,8 @@ def _stamps(source: Source, table: Table, column: int, timed: bool) -> Floats:
         stamps = table.numbers([column])[:, 0]
     else:
         stamps = _picture_numbers(table.texts(column))
-    if not (finite := np.abs(stamps) < 1e30).all():
+    finite = np.abs(stamps) < 1e30
+    if not finite.all():
         problem = f"column {column + 1} has no {'time' if timed else 'frame number'}. Fill it in, or remove the row."
         raise source.error(problem, table.lines[finite.argmin()])
     return stamps

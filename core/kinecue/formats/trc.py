@@ -38,7 +38,8 @@ def read_trc(source: Source) -> list[Recording]:
             table.lines[0],
         )
     numbers = table.numbers(range(1, width))
-    if not (timed := np.abs(numbers[:, 0]) < 1e30).all():
+    timed = np.abs(numbers[:, 0]) < 1e30
+    if not timed.all():
         raise source.error("column 2 has no time. Fill it in, or remove the row.", table.lines[timed.argmin()])
     points = numbers[:, 1:].reshape(len(table), len(names), 3)
     points[~points.any(axis=2)] = np.nan  # Some systems write a hidden marker as zeros.

@@ -116,7 +116,8 @@ class Layout(BaseModel):
 
     def check_serves(self, joints: tuple[str, ...], depth: bool) -> None:
         """Refuse a model that needs these joints, or depth, if this layout cannot give them."""
-        if lacking := [joint for joint in joints if joint not in self.joints and joint not in self.derived]:
+        lacking = [joint for joint in joints if joint not in self.joints and joint not in self.derived]
+        if lacking:
             raise LayoutError(f"The layout {self.name} lacks joints that the model needs: {', '.join(lacking)}.")
         if depth and not self.depth:
             raise LayoutError(f"The model needs depth, which the layout {self.name} lacks. Train on 2D recordings.")
@@ -185,15 +186,16 @@ def changed(layout: Layout, change: str) -> Layout:
     if change == "mirrored":
         # What the tracker takes for a left hand is the right one, and x runs the other way.
         return layout.model_copy(update=update | {"joints": _other_side(layout.joints), "scale": (-x, y, z)})
-    if (
-        layout.shares
-        and (size := _IMAGE_SIZE.fullmatch(change))
-        and 0.1 <= (aspect := int(size[1]) / int(size[2])) <= 10
-    ):
+    size = _IMAGE_SIZE.fullmatch(change)
+    aspect = int(size[1]) / int(size[2]) if size else 0
+    if layout.shares and 0.1 <= aspect <= 10:
         return layout.model_copy(update=update | {"scale": (math.copysign(y * aspect, x), y, z)})
-    if layout.depth and (unit := _UNIT.fullmatch(change)) and (metres := float(unit[1] or 1) * _METRES[unit[2]]):
+    unit = _UNIT.fullmatch(change)
+    metres = float(unit[1] or 1) * _METRES[unit[2]] if unit else 0
+    if layout.depth and metres:
         return layout.model_copy(update=update | {"scale": tuple(math.copysign(metres, old) for old in (x, y, z))})
-    if layout.depth and (axes := _AXES.fullmatch(change)) and len(set(axes.group(2, 4, 6))) == 3:
+    axes = _AXES.fullmatch(change)
+    if layout.depth and axes and len(set(axes.group(2, 4, 6))) == 3:
         signs = [-1 if minus else 1 for minus in axes.group(1, 3, 5)]
         signs[0] *= (-1) ** layout.name.count("+mirrored")
         scale = tuple(map(math.copysign, layout.scale, signs))

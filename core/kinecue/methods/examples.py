@@ -44,7 +44,8 @@ def folds(examples: Sequence[LabelledMotion]) -> Iterator[tuple[Integers, Intege
         fold = labels.argsort(kind="stable").argsort()
     for number in range(_FOLDS):
         out = fold % _FOLDS == number
-        if (tried := out & np.isin(labels, labels[~out])).any():
+        tried = out & np.isin(labels, labels[~out])
+        if tried.any():
             yield np.flatnonzero(~out), np.flatnonzero(tried)
 
 

@@ -53,7 +53,8 @@ def clap_once_or_twice(rng: Generator) -> Movement:
 
 def clap_with_long_arms(rng: Generator) -> Movement:
     raised, bend = rng.uniform(55, 90), rng.uniform(5, 25)
-    opened = both_arms((aim(raised - 15, around := rng.uniform(40, 80)), aim(raised, around - bend)))
+    around = rng.uniform(40, 80)
+    opened = both_arms((aim(raised - 15, around), aim(raised, around - bend)))
     closed = both_arms((aim(raised, bend - 18), aim(raised + bend, -18 - bend)))
     again = [(rng.uniform(0.3, 0.5), opened._replace(lean=2))] * int(rng.integers(2))
     return [(0.5, opened), (rng.uniform(0.25, 0.5), closed), (0.1, closed), *again, (0.55, REST)]
@@ -141,7 +142,8 @@ def raise_arms_in_a_v(rng: Generator) -> Movement:
 
 
 def raise_arms_forwards(rng: Generator) -> Movement:
-    top = aim(raised := rng.uniform(130, 170), rng.uniform(15, 50)), aim(raised + 8, 10)
+    raised = rng.uniform(130, 170)
+    top = aim(raised, rng.uniform(15, 50)), aim(raised + 8, 10)
     return _raising(rng, straight(80, rng.uniform(5, 35)), top, rng.uniform(0.3, 0.65))
 
 

@@ -116,7 +116,8 @@ class Person:
             for halves in _HALVES.values():
                 for joints in halves:
                     key[joints] += rng.normal(0, spread, 3)
-            times += [arrival := times[-1] + rng.uniform(*moving_s), arrival + rng.uniform(*staying_s)]
+            arrival = times[-1] + rng.uniform(*moving_s)
+            times += [arrival, arrival + rng.uniform(*staying_s)]
             keys += [key, key]
         directions: Floats = PchipInterpolator(times, keys)(t)
         return directions

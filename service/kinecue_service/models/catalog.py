@@ -82,15 +82,18 @@ class Models:
         return [summary for name, meta in metas if (summary := _summary(name, meta))]
 
     async def get(self, name: str) -> tuple[ModelSummary, Version]:
-        if (found := await self.find(name)) is None:
+        found = await self.find(name)
+        if found is None:
             raise unknown_model(name)
         return found
 
     async def find(self, name: str) -> tuple[ModelSummary, Version] | None:
         """Raises ModelError if it is there, but cannot be used."""
-        if (meta := await self._store.meta(_NAMES, name)) is None:
+        meta = await self._store.meta(_NAMES, name)
+        if meta is None:
             return await self._find_built_in() if name == STARTER else None
-        if not (summary := _summary(name, meta)):
+        summary = _summary(name, meta)
+        if not summary:
             raise _damaged()
         if name == STARTER:
             self._starter_stored_in = await self._epoch()
@@ -99,14 +102,18 @@ class Models:
         return (summary, version) if version else None
 
     async def version(self, digest: str) -> Version | None:
-        if version := self._loaded.get(digest):
+        version = self._loaded.get(digest)
+        if version:
             return version
         async with self._loading:
-            if not (version := self._loaded.get(digest)) and (data := await self._store.blob(_VERSIONS, digest)):
+            version = self._loaded.get(digest)
+            data = None if version else await self._store.blob(_VERSIONS, digest)
+            if data:
                 version = self._remember(await asyncio.to_thread(_checked, digest, data))
-        if version is None and (built_in := await asyncio.to_thread(_built_in))[0].digest == digest:
-            return built_in[1]
-        return version
+        if version:
+            return version
+        summary, starter = await asyncio.to_thread(_built_in)
+        return starter if summary.digest == digest else None
 
     async def put(self, name: str, data: bytes, replacing: ModelSummary | None = None) -> ModelSummary:
         """Check a model file, and serve it under this name. With `replacing`, only in place of that one."""
@@ -149,7 +156,8 @@ class Models:
         for version in list(self._loaded.values()):
             await self._store.change_blobs([_kept(version)])
         for name in names:
-            if (known := self._known.get(name)) and known.digest in self._loaded:
+            known = self._known.get(name)
+            if known and known.digest in self._loaded:
                 meta = await self._store.meta(_NAMES, name)
                 stored = _summary(name, meta) if meta else None
                 if stored is None or stored.uploaded < known.uploaded:

@@ -25,7 +25,8 @@ async def recent_transitions(name: SessionName, replica: TheReplica) -> list[Eve
         for entry in reversed(page.entries):
             if entry.session != name or entry.position > last or entry.captured is None:
                 continue
-            if transition := read_transition(name, entry.data):
+            transition = read_transition(name, entry.data)
+            if transition:
                 cursor, age = str(Cursor(end.epoch, entry.position)), max(time.time() - entry.captured, 0)
                 events.append(Event(**dict(transition), cursor=cursor, replayed=True, age=age))
         if len(events) >= MOST_TRANSITIONS:

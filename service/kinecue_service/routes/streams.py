@@ -125,7 +125,8 @@ def _check_name(name: str) -> None:
 
 
 def _admit_listener(socket: Socket, replica: Replica) -> None:
-    if len(replica.listeners) >= (limit := replica.settings.max_subscribers):
+    limit = replica.settings.max_subscribers
+    if len(replica.listeners) >= limit:
         raise ServiceError("busy", f"This server has its limit of {limit} subscribers. Try again, or add a replica.")
     replica.listeners.add(socket)
 

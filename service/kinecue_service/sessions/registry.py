@@ -136,7 +136,8 @@ class Registry:
         if not name:
             return Choice(asked, None, NO_MODEL)
         with suppress(ModelError):  # That version may be damaged, or an upgrade of Kinecue may have left it behind.
-            if saved and name == saved.model and (version := await self._models.version(saved.snapshot.model)):
+            version = await self._models.version(saved.snapshot.model) if saved and name == saved.model else None
+            if version:
                 return Choice(asked, name, version)
         found = await self._models.find(name)
         if found:

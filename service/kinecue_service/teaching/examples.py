@@ -128,7 +128,8 @@ def _example(model: str, id: str, meta: bytes) -> Example | None:
 
 
 def _is_sound(model: str, stored: Stored) -> bool:
-    if not (sound := stored.is_sound()):
+    sound = stored.is_sound()
+    if not sound:
         report_damage("example", f"{model}/{stored.example.id}")
     return sound
 

@@ -108,7 +108,8 @@ class Jobs:
 
     async def cancel(self, model: str) -> Job:
         job = await self.latest(model)
-        if not (cancelled := await self._update(job, state="cancelled")):
+        cancelled = await self._update(job, state="cancelled")
+        if not cancelled:
             raise ServiceError("conflict", "The job has already ended, or is saving its model.")
         return cancelled
 
@@ -130,7 +131,8 @@ class Jobs:
     async def _serving(self, model: str) -> tuple[ModelSummary | None, Model | None]:
         """One that is damaged counts as none."""
         with suppress(ModelError):
-            if found := await self._models.find(model):
+            found = await self._models.find(model)
+            if found:
                 return found[0], found[1].model
         return None, None
 
@@ -185,7 +187,8 @@ class Jobs:
             if (serving and serving.lineage) != (before and before.lineage):
                 fate = "uploaded meanwhile, and is kept" if serving else "deleted meanwhile"
                 raise ServiceError("conflict", f"A model {model!r} was {fate}.")
-            if serving and before and (turned := _turned(before, serving, trained)):
+            turned = _turned(before, serving, trained) if serving and before else None
+            if turned:
                 data = await asyncio.to_thread(trained.adjusted(turned).to_bytes)
             try:
                 await self._models.put(model, data, replacing=summary)

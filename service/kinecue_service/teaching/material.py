@@ -112,7 +112,8 @@ def from_people(people: list[Recording], options: FileOptions) -> list[Stored]:
     for person in people:
         check_plausible(person.layout, person.joints, person.t)
     performers = [person for person in people if person.spans]
-    if unlabelled and options.split and len(performers) == 1 and (cuts := repetitions_in(performers[0])):
+    cuts = repetitions_in(performers[0]) if unlabelled and options.split and len(performers) == 1 else []
+    if cuts:
         if len(cuts) > MAX_EXAMPLES:
             raise too_many(options.name)
         return from_cuts(performers[0], cuts, str(options.label), options.name)

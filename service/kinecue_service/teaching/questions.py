@@ -65,7 +65,8 @@ def question_for(refusal: str) -> Question | None:
 def without_options(message: str) -> str:
     """A reader's message without the advice that only the command line can follow."""
     cause, *others = re.split(r"(?<=[.?]) ", message)
-    if hint := _HINT.search(cause):
+    hint = _HINT.search(cause)
+    if hint:
         before = cause[: hint.start()]
         cause = f"{before.rpartition(',')[0] or before.strip()}."
     kept = [sentence for sentence in others if not _HINT.search(sentence)]

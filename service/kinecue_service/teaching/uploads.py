@@ -88,7 +88,8 @@ def _read_all(files: Iterator[_File], options: UploadOptions, root: Path) -> Con
             found.examples += material.from_people(file.read(reading), own)
         except KinecueError as error:
             problem = without_root(str(error))
-            if question := question_for(problem):
+            question = question_for(problem)
+            if question:
                 return Contents(question=question)
             found.problems.append(without_options(problem))
         if len(found.examples) > MAX_EXAMPLES or sum(len(data) for _, data in found.examples) > MAX_SET_BYTES:

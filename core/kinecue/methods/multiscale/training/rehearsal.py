@@ -108,10 +108,10 @@ class Rehearsal:
 
     def _continue_as_recorded(self, pieces: list[Piece], take: Take) -> Take:
         """Append some of what really followed a take. Returns the last take."""
-        while following := take.following:
-            if self._random.random() > (
-                _REPEATED_AS_RECORDED if following.label == take.label else _CONTINUED_AS_RECORDED
-            ):
+        while take.following:
+            following = take.following
+            share = _REPEATED_AS_RECORDED if following.label == take.label else _CONTINUED_AS_RECORDED
+            if self._random.random() > share:
                 break
             if take.gap is not None and len(take.gap):
                 pieces.append(Piece(self._vary.recorded(take.gap), self._rest))
