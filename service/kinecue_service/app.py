@@ -59,9 +59,13 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         async with open_replica(chosen) as app.state.replica:
             yield
 
-    # Its pages /docs and /redoc load their scripts from this server, so they work without internet.
+    # Its page /docs loads its scripts from this server. ReDoc is left out, since it fetches a logo from its makers.
     app = FastAPIOffline(
-        title="Kinecue", version=version("kinecue"), responses={"default": {"model": Error}}, lifespan=lifespan
+        title="Kinecue",
+        version=version("kinecue"),
+        responses={"default": {"model": Error}},
+        lifespan=lifespan,
+        redoc_url=None,
     )
     app.state.fetching = asyncio.Lock()
     for router in ROUTERS:

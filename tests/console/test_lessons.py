@@ -103,7 +103,7 @@ def test_a_question_keeps_the_cause_and_offers_what_the_refusal_suggests():
 
 
 def test_what_no_choice_can_mend_is_not_asked_about_and_names_no_option(lesson):
-    rows = "\n".join([",".join(["0.5"] * 67)] * 30).encode()
+    rows = "\n".join([",".join(["0.5"] * 59)] * 30).encode()
     outcome = lesson.upload(rows, "odd.csv", label="bow")
     assert (outcome["question"], "--" in outcome["problems"][0]) == (None, False)
     assert without_options("a.csv is on its side, so check --layout. Look.") == "a.csv is on its side. Look."

@@ -172,7 +172,7 @@ def test_a_name_with_an_underscore_does_not_break_in_mid_word(page, server):
     lesson.call("DELETE")
 
 
-def test_the_api_pages_need_no_other_host_and_try_a_route_with_and_without_a_token(page, server):
+def test_the_api_page_needs_no_other_host_and_tries_a_route_with_and_without_a_token(page, server):
     page.goto(f"{server.url}/docs")
     page.locator('[data-path="/v1/access"]').click()
     page.get_by_role("button", name="Try it out").click()
@@ -185,5 +185,3 @@ def test_the_api_pages_need_no_other_host_and_try_a_route_with_and_without_a_tok
     page.locator(".auth-container").get_by_role("button", name="Close").click()
     page.get_by_role("button", name="Execute").click()
     expect(status).to_contain_text("200")
-    page.goto(f"{server.url}/redoc")
-    expect(page.get_by_role("heading", name="List Models")).to_be_visible()

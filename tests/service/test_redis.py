@@ -156,9 +156,12 @@ def test_the_documented_acl_line_is_enough_and_less_is_refused_by_name(wires, mo
 
 def test_deleting_models_mends_a_redis_that_they_have_filled(model_path):
     with Redis(program("redis-server"), durable=False) as redis, Server(redis, keep_events_s=1) as server:
+        # Afterwards, the memory in use would count the buffers of the uploads, which Redis frees by itself.
+        empty, models = command(redis, "INFO", "memory")["used_memory"], 0
         for method in ("multiscale", "elastic"):
             server.upload(method, model_path(method))
-        command(redis, "CONFIG", "SET", "maxmemory", command(redis, "INFO", "memory")["used_memory"] - 500_000)
+            models += model_path(method).stat().st_size
+        command(redis, "CONFIG", "SET", "maxmemory", empty + models * 3 // 4)
         eventually(lambda: server.request("GET", "/healthz").status_code == 503)
         for method in ("multiscale", "elastic"):
             assert server.request("DELETE", f"/v1/models/{method}").is_success
