@@ -49,18 +49,14 @@ def gradients(weights: Weights, features: Floats, memory: Floats, targets: Targe
     gate_inputs = flat_gate_inputs.reshape(ticks, lanes, -1)
     recurrences, memories = np.empty_like(gate_inputs), np.empty((ticks + 1, lanes, size), np.float32)
     memories[0] = memory
-    for tick in range(ticks):
-        np.dot(memories[tick], recurrent, out=recurrences[tick])
-        remember_lanes(gate_inputs[tick], recurrences[tick], memories[tick], memories[tick + 1])
+    _forwards(gate_inputs, recurrent, recurrences, memories)
     memory[:] = memories[-1]
     before, after = memories[:-1].reshape(-1, size), memories[1:].reshape(-1, size)
 
     errors = _errors(hidden @ readout[:width] + after @ readout[width:-1] + readout[-1], targets)
     memory_gradients = (errors @ readout[width:-1].T).reshape(ticks, lanes, size)
-    backwards, direct, recurred = recurrent.T.copy(), np.zeros_like(memory), np.zeros_like(memory)
-    for tick in reversed(range(ticks)):  # From here on, gate_inputs and recurrences hold their own gradients.
-        _step_back(gate_inputs[tick], recurrences[tick], memories[tick], memory_gradients[tick], direct, recurred)
-        np.dot(recurrences[tick], backwards, out=recurred)
+    # From here on, gate_inputs and recurrences hold their own gradients.
+    _backwards(gate_inputs, recurrent.T.copy(), recurrences, memories, memory_gradients)
     hidden_gradient = flat_gate_inputs @ gates[:-1].T
     _unrectify(hidden_gradient, errors @ readout[:width].T, hidden, kept)
     ones = np.ones(len(inputs), np.float32)
@@ -141,3 +137,21 @@ def _step_back(
             last[i] = candidate[i] * gate
         for i in range(2 * size):
             recurrences[lane, i] = reset[i]
+
+
+@kernel()
+def _forwards(gate_inputs: Floats, recurrent: Floats, recurrences: Floats, memories: Floats) -> None:
+    """The recurrent layer through all ticks. As one kernel, it leaves the interpreter to other threads meanwhile."""
+    for tick in range(len(gate_inputs)):
+        np.dot(memories[tick], recurrent, recurrences[tick])
+        remember_lanes(gate_inputs[tick], recurrences[tick], memories[tick], memories[tick + 1])
+
+
+@kernel()
+def _backwards(
+    gate_inputs: Floats, transposed: Floats, recurrences: Floats, memories: Floats, memory_gradients: Floats
+) -> None:
+    direct, recurred = np.zeros_like(memories[0]), np.zeros_like(memories[0])
+    for tick in range(len(gate_inputs) - 1, -1, -1):
+        _step_back(gate_inputs[tick], recurrences[tick], memories[tick], memory_gradients[tick], direct, recurred)
+        np.dot(recurrences[tick], transposed, recurred)
