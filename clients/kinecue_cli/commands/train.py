@@ -58,7 +58,7 @@ def _examples(file: "Found", reading: "ReadOptions", apart: bool) -> Iterator["R
         return
     for person in labelled_as(people, file.folder):
         cuts = repetitions_in(person) if apart and person.spans else []
-        if cuts:
+        if cuts and person.spans:
             good = [cut for cut in cuts if not cut.flaw]
             say(f"{person.name}: {len(good)} takes, at {describe(person, cuts)}. --no-split keeps a file whole.")
             for number, cut in enumerate(good, 1):

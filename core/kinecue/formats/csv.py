@@ -112,7 +112,7 @@ def _names(source: Source, table: Table, role: str, column: int) -> list[str]:
 
 def _filled(names: list[str]) -> list[str]:
     """An empty cell means the same as the one above."""
-    return list(accumulate(names, lambda above, name: name or above))
+    return list(accumulate(names, lambda above, name: name or above, initial=""))[1:]
 
 
 def _spans(rows: list[int], frames: Integers, labels: list[str], takes: list[tuple[str, int]]) -> tuple[Span, ...]:

@@ -69,8 +69,8 @@ def _layout(source: Source, names: list[str]) -> tuple[Layout, dict[int, int]]:
     }
     every = [alias for called in aliases.values() for alias in called]
     present = {every[alias]: place for alias, place in matched(names, every, shortened=False).items()}
-    places = {joint: [present[alias] for alias in called if alias in present] for joint, called in aliases.items()}
-    found = {joint: known[0] for joint, known in places.items() if known}
+    offered = {joint: [present[alias] for alias in called if alias in present] for joint, called in aliases.items()}
+    found = {joint: known[0] for joint, known in offered.items() if known}
     lacking = [joint for joint in _NEEDED if joint not in found]
     if lacking:
         raise source.error(

@@ -20,6 +20,8 @@ from kinecue.methods.multiscale.live.sketch import (
 from kinecue.methods.multiscale.training.footage import FOOTAGE_RATE, rise, with_lengths
 from kinecue.motion import interpolate
 
+_GRAVITY = 9.81
+
 # Where the right upper arm and forearm point (right, up, back) in the poses that people wait in.
 _WAITING_ARMS = np.array(
     [
@@ -105,6 +107,37 @@ def walking(rest: Floats, take: Floats, rng: np.random.Generator) -> Floats:
         legs += interpolate(take - take[0], np.linspace(0, len(take) - 1, rows))[:, LEFT_LEG:VELOCITY]
         legs += uniform_filter1d(rng.normal(0, 0.2, legs.shape), 8, axis=0)
     return turned(path, 0, 2, 0.5 * drift(rows, 1, 1.0, rng))
+
+
+def jumping(rest: Floats, rng: np.random.Generator) -> Floats:
+    """Someone who jumps once or a few times, on the spot or forwards. Each jump has a crouch before and after it."""
+    depth, flight_s = rng.uniform(0.5, 1.4), rng.uniform(0.25, 0.55)
+    tuck = rng.uniform(0, 1.2) * (rng.random() < 0.3)
+    # Seconds to each key, and there the thighs' angle.
+    keys = [(0.0, 0.0), (0.2, 0.0), (rng.uniform(0.25, 0.5), depth)]
+    for _ in range(rng.integers(1, 4)):
+        keys += [(rng.uniform(0.15, 0.25), 0.0), (flight_s / 2, tuck), (flight_s / 2, 0.1)]
+        keys.append((rng.uniform(0.12, 0.3), depth * rng.uniform(0.6, 1.2)))
+    keys.append((rng.uniform(0.3, 0.7), 0.0))
+    seconds, angles = np.array(keys).T
+    times = seconds.cumsum()
+    t = np.arange(0, times[-1] + 0.2, 1 / FOOTAGE_RATE)
+    crouch = gaussian_filter1d(np.interp(t, times, angles), 1.5, mode="nearest")
+    path = np.repeat(rest[None], len(t), axis=0)
+    torso = [TRUNK, HEAD, SHOULDERS]
+    path[:, torso] = turned(path[:, torso], 2, 1, rng.uniform(0.1, 0.8) * crouch[:, None])
+    path[:, LEFT_LEG:VELOCITY] = turned(path[:, LEFT_LEG:VELOCITY], 1, 2, crouch[:, None] * [1, -0.6, 1, -0.6])
+    swing = rng.uniform(-0.7, 0.6) * crouch
+    path[:, VELOCITY, 1] = rise(path)
+    forwards, lift = rng.uniform(0, 2) * (rng.random() < 0.4), rng.uniform(0, 2)
+    for take_off in times[3:-1:4]:
+        flying = (t >= take_off) & (t < take_off + flight_s)
+        path[flying, VELOCITY, 1] = _GRAVITY * (take_off + flight_s / 2 - t[flying])
+        path[flying, VELOCITY, 2] = -forwards
+        swing += lift * np.exp(-(((t - take_off - 0.1) / 0.2) ** 2))
+    arms = swing[:, None] + crouch[:, None] * [0, 0.4, 0, 0.4]
+    path[:, LEFT_ARM:LEFT_LEG] = turned(path[:, LEFT_ARM:LEFT_LEG], 1, 2, arms)
+    return path
 
 
 def unsettle(path: Floats, rng: np.random.Generator) -> None:

@@ -9,6 +9,7 @@ from kinecue.methods.multiscale.training.footage import Footage, gather
 from kinecue.methods.multiscale.training.forecast import forecast, hold_back
 from kinecue.methods.multiscale.training.negatives import clear_of, make_negatives
 from kinecue.methods.multiscale.training.rehearsal import Rehearsal
+from kinecue.methods.multiscale.training.sides import with_mirror_images
 from kinecue.methods.multiscale.training.templates import templates
 from kinecue.methods.multiscale.training.trainer import Plan, Trainer
 from kinecue.motion import TrainingSet
@@ -41,7 +42,7 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress, c
     rng = np.random.default_rng(settings.seed)
     plan = Plan.of(len(data.examples), settings.effort)
     classes, steps = len(data.classes), plan.steps
-    footage = gather(data, READINGS[settings.body], settings.mirrored(data.classes))
+    footage = with_mirror_images(gather(data, READINGS[settings.body]), settings.mirrored(data.classes))
     dial = np.array(_DIAL) + footage.plenty * np.subtract(_DIAL_WITH_PLENTY, _DIAL)
     seen, held = hold_back(footage)
     count = int(min(_NEGATIVES_PER_STEP * steps, _MOST_NEGATIVES) / 2)

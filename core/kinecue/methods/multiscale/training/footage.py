@@ -15,7 +15,6 @@ from kinecue.methods.multiscale.live.sketch import (
     SHAPE,
     TRUNK,
     VELOCITY,
-    mirrored,
     sketch_all,
 )
 from kinecue.motion import Motion, TrainingSet, interpolate
@@ -28,7 +27,6 @@ APART = 0.28
 _LONGEST_STRETCH = int(4 * FOOTAGE_RATE)
 _LONGEST_GAP = _LONGEST_SEARCHED = int(15 * FOOTAGE_RATE)
 _MOST_REST_POSES = 400
-_RUNS_BACKWARDS = 0.65  # Between what synthetic swipes give, about 0.35, and waves and kicks, about 1.
 
 
 @dataclass(eq=False)
@@ -67,7 +65,7 @@ class Footage:
     @property
     def plenty(self) -> float:
         """From 0 with up to 15 takes a class, to 1 with 100 or more. Plenty of takes need less to be made up."""
-        per_class = len(self.takes) / len({take.label for take in self.takes})
+        per_class = sum(not take.original for take in self.takes) / len({take.label for take in self.takes})
         return float(np.interp(np.log(per_class), np.log([15, 100]), [0, 1]))
 
     def tapered(self, with_few: float, with_plenty: float) -> float:
@@ -158,7 +156,7 @@ def _glide(start: Floats, end: Floats, rows: int) -> Floats:
     return path
 
 
-def gather(data: TrainingSet, reading: Floats, either_side: frozenset[int]) -> Footage:
+def gather(data: TrainingSet, reading: Floats) -> Footage:
     """The result does not depend on the names or the order of the recordings."""
     footage = Footage([], [], [], np.empty(0))
     for motion in sorted(data.motions, key=_by_content):
@@ -178,43 +176,11 @@ def gather(data: TrainingSet, reading: Floats, either_side: frozenset[int]) -> F
             take.sketches = np.concatenate([glide(nearest, take.sketches[0], int(FOOTAGE_RATE * 0.7)), take.sketches])
         take.pause, take.cycle = _pause(take.sketches), _cycle(take.sketches)
         take.in_parts = _in_parts(take.sketches)
-    either_side |= {label for label in range(len(data.classes)) if _shown_on_both_sides(takes, label)}
-    takes += [
-        replace(take, sketches=mirrored(take.sketches), gap=None, following=None, original=take)
-        for take in takes
-        if take.label in either_side
-    ]
     return replace(footage, rests=rests)
 
 
 def _by_content(motion: Motion) -> tuple[str, list[str], list[float]]:
     return motion.subject or "", [span.label for span in motion.spans[:1]], motion.poses[0].ravel().tolist()
-
-
-def _shown_on_both_sides(takes: list[Take], label: int) -> bool:
-    """Whether a class is mostly done with one arm or leg, and often as its mirror image with the other one."""
-    own, right, left = [take.sketches for take in takes if take.label == label], [], []
-    for sketches in own:
-        points = landmarks(sketches)
-        by_left, by_right = np.linalg.norm(points - points[0], axis=2).max(axis=0)[1:].reshape(-1, 2).max(axis=0)
-        if by_right > 2 * by_left + 0.1:
-            right.append(_course(sketches))
-        elif by_left > 2 * by_right + 0.1:
-            left.append(_course(mirrored(sketches)))
-    if min(len(left), len(right)) < 0.2 * len(own):
-        return False
-    # A swipe to the left with either hand is no mirror image of itself: mirrored, it runs backwards.
-    forwards, backwards = (
-        cdist([each.ravel() for each in right], [each[::step].ravel() for each in left]).min(axis=1).mean()
-        for step in (1, -1)
-    )
-    return bool(backwards >= _RUNS_BACKWARDS * forwards)
-
-
-def _course(sketches: Floats) -> Floats:
-    """The landmarks at even steps along a take's way, whatever its timing."""
-    way = np.r_[0, np.cumsum(distance(sketches[1:], sketches[:-1]) + 1e-6)]
-    return landmarks(interpolate(sketches, np.interp(np.linspace(0, way[-1], 16), way, np.arange(len(way)))))
 
 
 def _cut(motion: Motion, classes: tuple[str, ...], reading: Floats, footage: Footage) -> None:

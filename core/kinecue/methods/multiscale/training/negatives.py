@@ -9,30 +9,38 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from kinecue.arrays import Floats
-from kinecue.method import NO_CLASS
 from kinecue.methods.multiscale.training import everyday, near_misses
-from kinecue.methods.multiscale.training.footage import Footage, landmarks
-from kinecue.methods.multiscale.training.invention import Inventor
+from kinecue.methods.multiscale.training.footage import FOOTAGE_RATE, Footage, Take, distance, landmarks
+from kinecue.methods.multiscale.training.invention import ARMS, Inventor
+from kinecue.methods.multiscale.training.roles import roles_of
 
 _NEAREST_M = 0.22  # A negative's outline keeps at least this far from every take's.
 _MARGIN = 0.9  # And this share of how far the takes of that class lie from their near neighbours.
 _MOST_COMPARED = 400
+# Among the odd subjects, MSRC-12's ducks linger for over a second, and the crouches of real jumps for 0.6 s at most.
+_LINGERING_S = 0.8
 
 
 class Negative(NamedTuple):
     sketches: Floats
     outline: Floats
-    retimed: int
-    """The class of which it differs in timing alone, which an outline cannot see."""
+    retimed: frozenset[int]
+    """The classes from which it differs in timing alone, which an outline cannot see."""
 
 
 def make_negatives(footage: Footage, count: int, rng: np.random.Generator) -> list[Negative]:
     """Up to `count`, not yet checked against the takes."""
     inventor, shown = Inventor(footage, rng), footage.shown
     retimed = near_misses.Retimer(footage, rng)
+    slow_crouches = _slow_crouches(footage)
+
+    def jumping(take: Take) -> Floats:
+        return inventor.textured(everyday.jumping(inventor.rest(), rng))
+
     # The shares were tuned on the odd subjects of MSRC-12. Everyday movement cuts the false triggers an hour to a
-    # third, and near misses cut those on untaught gestures by a quarter.
+    # third, jumps cut those by a quarter, and near misses cut those on untaught gestures by a quarter.
     makers = {
+        jumping: 0.08 if slow_crouches else 0,
         lambda take: inventor.gesture(): 0.18,
         lambda take: inventor.textured(everyday.fidgeting(inventor.rest(), rng)): 0.13,
         lambda take: inventor.textured(everyday.bustling(inventor.rest(), rng)): 0.25,
@@ -50,7 +58,8 @@ def make_negatives(footage: Footage, count: int, rng: np.random.Generator) -> li
         sketches = kinds[kind](take)
         if sketches is not None:
             sketches = (sketches * shown).astype(np.float32)
-            made.append(Negative(sketches, _outline(sketches), take.label if kinds[kind] is retimed else NO_CLASS))
+            labels = {retimed: frozenset([take.label]), jumping: slow_crouches}.get(kinds[kind], frozenset())
+            made.append(Negative(sketches, _outline(sketches), labels))
     return made
 
 
@@ -59,14 +68,37 @@ def clear_of(footage: Footage, negatives: list[Negative]) -> list[Floats]:
     if not negatives:
         return []
     outlines = np.array([negative.outline for negative in negatives])
-    retimed, clear = np.array([negative.retimed for negative in negatives]), np.ones(len(negatives), bool)
+    clear = np.ones(len(negatives), bool)
     for label in {take.label for take in footage.takes}:
         own = np.array([_outline(take.sketches) for take in footage.takes if take.label == label])
         some = own[:: len(own) // _MOST_COMPARED + 1]
         neighbours = np.sort(cdist(some, some), axis=1)[:, (len(some) + 9) // 10 % len(some)]
         margin = max(_NEAREST_M, _MARGIN * float(np.median(neighbours)))
-        clear &= (cdist(outlines, some).min(axis=1) > margin) | (retimed == label)
+        retimed = [label in negative.retimed for negative in negatives]
+        clear &= (cdist(outlines, some).min(axis=1) > margin) | retimed
     return [negative.sketches for negative, kept in zip(negatives, clear, strict=True) if kept]
+
+
+def _slow_crouches(footage: Footage) -> frozenset[int]:
+    """The classes, such as a duck or a bow, that a jump resembles for a moment. Empty if a class may be a jump."""
+    labels = set()
+    for label in {take.label for take in footage.takes}:
+        own = [take for take in footage.takes if take.label == label]
+        roles = roles_of(own)
+        if roles.body and roles.symmetric:
+            if np.median([_lingering_s(take) for take in own]) < _LINGERING_S:
+                return frozenset()
+            labels.add(label)
+    return frozenset(labels)
+
+
+def _lingering_s(take: Take) -> float:
+    """For how long at a stretch the trunk or the legs are more than half-way from their first pose."""
+    body = take.sketches.copy()
+    body[:, ARMS] = body[0, ARMS]
+    away = distance(body, body[0])
+    edges = np.flatnonzero(np.r_[True, away < away.max() / 2, True])
+    return float(np.diff(edges).max() - 1) / FOOTAGE_RATE
 
 
 def _outline(sketches: Floats) -> Floats:

@@ -34,6 +34,7 @@ _AT_REST = 0.15  # Within this share of its reach from its first or last pose, a
 _RIPE_REACH, _RIPE_SHARE = 0.95, 0.4
 _ODD = 3.0  # A take that lies so many tolerances from the nearest other is unlike its class.
 _OTHERS = 0.05  # The cost that other people add to a usual gesture, beyond how one teacher's takes differ.
+_KICKS = 2.0  # For one leg, that is so many times more. Few everyday movements swing a leg alone.
 _MOST_SPREAD = 0.05  # For each teacher. Sloppier takes would open the check to anything.
 _LEAST_COST = 1e-4
 
@@ -69,6 +70,8 @@ def templates(footage: Footage, classes: int) -> Templates:
 
 
 def _one_class(takes: list[Take]) -> _OneClass:
+    if roles_of(takes).symmetric:  # Each take would pass for its own nearest neighbour.
+        takes = [take for take in takes if not take.original]
     takes = takes[:: (len(takes) - 1) // _MOST_COMPARED + 1]
     roles = roles_of(takes)
     weights = _weights(roles)
@@ -80,6 +83,8 @@ def _one_class(takes: list[Take]) -> _OneClass:
     people = len({take.person for take in takes})
     # Other people add less to a small gesture, and to one that several have taught already.
     floor = _OTHERS * people**-0.15 * min(still_cost / 0.5, 1.3) ** 0.25
+    if roles.legs and not roles.symmetric:
+        floor *= _KICKS
     np.fill_diagonal(apart, np.inf)
     nearest = np.maximum(apart, apart.T).min(axis=1)
     unlike = nearest > _ODD * (np.median(nearest) + floor)  # Of two takes, neither is.

@@ -23,6 +23,9 @@ from kinecue.model_file import Section
 _LANES, _TICKS, _STEPS_PER_STREAM = 48, 32, 16
 _HALF = _LANES // 2
 _MEMORY, _RATE = 64, 0.03
+# The wider network costs twice as much to train and to run. Among the odd subjects, it gained nothing from the 80 and
+# 144 examples of UTKinect and of MSRC-12's arm gestures, and 0.01 of F1 from MSRC-12's 2,000.
+_WIDE_FROM = 2400
 
 
 class Plan(NamedTuple):
@@ -35,7 +38,7 @@ class Plan(NamedTuple):
     def of(cls, examples: int, effort: float) -> Self:
         """More examples get more steps, and more steps can fill a larger network."""
         steps = max(round(effort * min(max(10 * examples, 240), 3600)), 2)
-        return cls(steps, 128, 0.15) if steps < 600 else cls(steps, 256, 0.3)
+        return cls(steps, 128, 0.15) if steps < _WIDE_FROM else cls(steps, 256, 0.3)
 
 
 class _Half(NamedTuple):
@@ -102,7 +105,7 @@ class Trainer:
         features = self._features(half.sketches[ticks], half.moments)
         features -= self._centre
         features *= self._scale
-        targets = Targets(*(values[ticks] for values in half.targets))
+        targets = Targets._make(values[ticks] for values in half.targets)
         return gradients(self._optimiser.weights, features, half.memory, targets, self._kept[dropout_offset:])
 
     def _features(self, sketches: Floats, states: Floats) -> Floats:

@@ -19,7 +19,7 @@ _STYLES, _WANDER_ROWS = 512, 4096
 # Shares of the performances: drawn towards another take, held at the end, paused at the peak, frozen anywhere, kept up,
 # with the arms left to themselves, and at about half of their extent. Then the share of people with a habit of resting.
 _BLENDED, _HELD, _PAUSED, _FROZEN, _KEPT_UP, _FREE_ARMS = 0.4, 0.6, 0.12, 0.03, 0.3, 0.7
-_TIRED = 0.12, 0.02
+_TIRED = 0.03, 0.02
 _WITH_HABIT = 0.15
 # Standard deviations: of the logarithm of the speed, of the share of the reach, and in metres of where a moving bone
 # ends up, of how it strays on the way, and of arms that only go along. More finds more people, and more false triggers.
