@@ -51,7 +51,9 @@ def kernel(signature: str | None = None) -> Callable[[Function], Function]:
 
     def decorate(function: Function) -> Function:
         function.__qualname__ += f"_{zlib.crc32(_fingerprint(function).encode()):x}"  # It names the cache's files.
-        compiled = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+        # A call that is not inlined reaches other machine code after compiling than after loading the cache, and so
+        # rounds differently.
+        compiled = numba.njit(nogil=True, forceinline=True, fastmath=_FAST_MATH, error_model="numpy")(function)
         with suppress(RuntimeError):  # No folder can hold the cache, so every start compiles anew.
             compiled._cache = _Cache(function)
         if signature:

@@ -1,5 +1,8 @@
+import os
 import subprocess
 import sys
+
+import pytest
 
 KERNELS = """
 import constants
@@ -24,3 +27,24 @@ def test_a_cached_kernel_follows_the_constants_of_other_files(tmp_path):
         (tmp_path / "constants.py").write_text(f"import numpy as np\nEDGES = np.array([{edge}])\nOFFSET = {offset}")
         done = subprocess.run([sys.executable, "-B", "kernels.py"], cwd=tmp_path, capture_output=True, check=True)
         assert int(done.stdout) == edge + offset
+
+
+TRAIN = """
+import os, sys
+if sys.argv[1:]:
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+import kinecue
+from kinecue.synthetic import Person
+print(kinecue.train(Person(1).examples(["wave", "squat"]), settings={"effort": 0.2}).digest)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux can bind a process to a core.")
+def test_a_seed_gives_one_model_on_any_number_of_cores_and_with_or_without_cached_kernels(tmp_path):
+    unbound = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    environment = unbound | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, *later = (
+        subprocess.check_output([sys.executable, "-c", TRAIN, *cores], env=environment) for cores in ([], [], ["one"])
+    )
+    assert later == [first, first]

@@ -39,48 +39,63 @@ def gradients(weights: Weights, features: Floats, memory: Floats, targets: Targe
 
     `kept` (ticks · lanes × width) scales the rectified layer's outputs, for dropout.
     """
-    dense, gates, recurrent, readout = weights
-    (ticks, lanes, _), width, size = features.shape, dense.shape[1], len(recurrent)
-    inputs = features.reshape(ticks * lanes, -1)
-    hidden = inputs @ dense[:-1]
-    _rectify(hidden, dense[-1], kept)
-    flat_gate_inputs = hidden @ gates[:-1]
-    flat_gate_inputs += gates[-1]
-    gate_inputs = flat_gate_inputs.reshape(ticks, lanes, -1)
-    recurrences, memories = np.empty_like(gate_inputs), np.empty((ticks + 1, lanes, size), np.float32)
-    memories[0] = memory
-    _forwards(gate_inputs, recurrent, recurrences, memories)
-    memory[:] = memories[-1]
-    before, after = memories[:-1].reshape(-1, size), memories[1:].reshape(-1, size)
-
-    errors = _errors(hidden @ readout[:width] + after @ readout[width:-1] + readout[-1], targets)
-    memory_gradients = (errors @ readout[width:-1].T).reshape(ticks, lanes, size)
-    # From here on, gate_inputs and recurrences hold their own gradients.
-    _backwards(gate_inputs, recurrent.T.copy(), recurrences, memories, memory_gradients)
-    hidden_gradient = flat_gate_inputs @ gates[:-1].T
-    _unrectify(hidden_gradient, errors @ readout[:width].T, hidden, kept)
-    ones = np.ones(len(inputs), np.float32)
-    return Weights(
-        np.vstack([inputs.T @ hidden_gradient, ones @ hidden_gradient]),
-        np.vstack([hidden.T @ flat_gate_inputs, ones @ flat_gate_inputs]),
-        before.T @ recurrences.reshape(len(inputs), -1),
-        np.vstack([hidden.T @ errors, after.T @ errors, ones @ errors]),
-    )
-
-
-def _errors(logits: Floats, targets: Targets) -> Floats:
-    """The gradient at the logits, of cross-entropies for the label, the age and the progress."""
     label, age, progress = targets.label.ravel(), targets.age.ravel(), targets.progress.ravel()
-    errors, ticks = logits.T.copy(), np.arange(len(logits))
-    for part, truth, weight in ((errors[: -AGES - 1], label, 1), (errors[-AGES - 1 : -1], age, _AGE_WEIGHT)):
-        part -= part.max(axis=0)
-        np.exp(part.clip(-30), out=part)
-        part /= part.sum(axis=0)
-        part -= _SMOOTHING / len(part)
-        part[truth, ticks] -= 1 - _SMOOTHING
-        part *= (truth != UNSCORED) * np.float32(weight / len(ticks))
-    errors[-1] = (0.5 + 0.5 * np.tanh(errors[-1] / 2) - progress) * (age != UNSCORED) * (_PROGRESS_WEIGHT / len(ticks))
-    return errors.T
+    return Weights(*_gradients(*weights, features, memory, label, age, progress, kept))
+
+
+@kernel()
+def _cross_entropy(logits: Floats, truth: int, weight: float) -> None:
+    """Turn logits into the weighted gradient of their smoothed cross-entropy."""
+    highest, total = logits[0], np.float32(0)
+    for logit in logits:
+        highest = max(highest, logit)
+    for i in range(len(logits)):
+        logits[i] = np.exp(max(logits[i] - highest, np.float32(-30)))
+        total += logits[i]
+    for i in range(len(logits)):
+        wanted = _SMOOTHING / len(logits) + (1 - _SMOOTHING) * (i == truth)
+        logits[i] = 0 if truth == UNSCORED else weight * (logits[i] / total - wanted)
+
+
+@kernel()
+def _errors(logits: Floats, label: Integers, age: Integers, progress: Floats) -> None:
+    """Turn the logits into the gradient there, of cross-entropies for the label, the age and the progress."""
+    share = 1 / len(logits)
+    for row in range(len(logits)):
+        _cross_entropy(logits[row, : -AGES - 1], label[row], share)
+        _cross_entropy(logits[row, -AGES - 1 : -1], age[row], _AGE_WEIGHT * share)
+        error = 1 / (1 + np.exp(-logits[row, -1])) - progress[row]
+        logits[row, -1] = 0 if age[row] == UNSCORED else _PROGRESS_WEIGHT * share * error
+
+
+@kernel()
+def _add_biases(outputs: Floats, biases: Floats) -> None:
+    for i in range(outputs.shape[0]):
+        for j in range(outputs.shape[1]):
+            outputs[i, j] += biases[j]
+
+
+@kernel()
+def _layer_gradient(inputs: Floats, errors: Floats) -> Floats:
+    """Of a layer's matrix with its last row of biases, from the gradient at its outputs."""
+    gradient = np.zeros((inputs.shape[1] + 1, errors.shape[1]), np.float32)
+    np.dot(inputs.T, errors, gradient[:-1])
+    biases = gradient[-1]
+    for i in range(errors.shape[0]):
+        for j in range(errors.shape[1]):
+            biases[j] += errors[i, j]
+    return gradient
+
+
+@kernel()
+def _side_by_side(left: Floats, right: Floats) -> Floats:
+    joined = np.empty((len(left), left.shape[1] + right.shape[1]), np.float32)
+    for i in range(len(left)):
+        for j in range(left.shape[1]):
+            joined[i, j] = left[i, j]
+        for j in range(right.shape[1]):
+            joined[i, left.shape[1] + j] = right[i, j]
+    return joined
 
 
 @kernel()
@@ -140,18 +155,53 @@ def _step_back(
 
 
 @kernel()
-def _forwards(gate_inputs: Floats, recurrent: Floats, recurrences: Floats, memories: Floats) -> None:
-    """The recurrent layer through all ticks. As one kernel, it leaves the interpreter to other threads meanwhile."""
-    for tick in range(len(gate_inputs)):
-        np.dot(memories[tick], recurrent, recurrences[tick])
-        remember_lanes(gate_inputs[tick], recurrences[tick], memories[tick], memories[tick + 1])
+def _gradients(
+    dense: Floats,
+    gates: Floats,
+    recurrent: Floats,
+    readout: Floats,
+    features: Floats,
+    memory: Floats,
+    label: Integers,
+    age: Integers,
+    progress: Floats,
+    kept: Floats,
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """One kernel, because threads that share the interpreter's lock would otherwise wait for it at every product."""
+    ticks, lanes, _ = features.shape
+    rows, width, size = ticks * lanes, dense.shape[1], len(recurrent)
+    inputs = features.reshape(rows, -1)
+    hidden = np.dot(inputs, dense[:-1])
+    _rectify(hidden, dense[-1], kept)
+    gate_inputs = np.dot(hidden, gates[:-1])
+    _add_biases(gate_inputs, gates[-1])
+    recurrences, memories = np.empty((rows, 3 * size), np.float32), np.zeros((lanes + rows, size), np.float32)
+    for lane in range(lanes):
+        for i in range(size):
+            memories[lane, i] = memory[lane, i]
+    for row in range(0, rows, lanes):
+        now, after = slice(row, row + lanes), slice(row + lanes, row + 2 * lanes)
+        np.dot(memories[now], recurrent, recurrences[now])
+        remember_lanes(gate_inputs[now], recurrences[now], memories[now], memories[after])
+    for lane in range(lanes):
+        for i in range(size):
+            memory[lane, i] = memories[rows + lane, i]
+    read = _side_by_side(hidden, memories[lanes:])
+    errors = np.dot(read, readout[:-1])
+    _add_biases(errors, readout[-1])
+    _errors(errors, label, age, progress)
 
-
-@kernel()
-def _backwards(
-    gate_inputs: Floats, transposed: Floats, recurrences: Floats, memories: Floats, memory_gradients: Floats
-) -> None:
-    direct, recurred = np.zeros_like(memories[0]), np.zeros_like(memories[0])
-    for tick in range(len(gate_inputs) - 1, -1, -1):
-        _step_back(gate_inputs[tick], recurrences[tick], memories[tick], memory_gradients[tick], direct, recurred)
-        np.dot(recurrences[tick], transposed, recurred)
+    memory_gradients = np.dot(errors, readout[width:-1].T)
+    direct, recurred = np.zeros((lanes, size), np.float32), np.zeros((lanes, size), np.float32)
+    for row in range(rows - lanes, -1, -lanes):  # From here on, gate_inputs and recurrences hold their own gradients.
+        now = slice(row, row + lanes)
+        _step_back(gate_inputs[now], recurrences[now], memories[now], memory_gradients[now], direct, recurred)
+        np.dot(recurrences[now], recurrent.T, recurred)
+    hidden_gradient = np.dot(gate_inputs, gates[:-1].T)
+    _unrectify(hidden_gradient, np.dot(errors, readout[:width].T), hidden, kept)
+    return (
+        _layer_gradient(inputs, hidden_gradient),
+        _layer_gradient(hidden, gate_inputs),
+        _layer_gradient(memories[:rows], recurrences)[:-1],
+        _layer_gradient(read, errors),
+    )

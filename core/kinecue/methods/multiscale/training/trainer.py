@@ -93,8 +93,8 @@ class Trainer:
         rate = _RATE * min(1.0, 1.5 * (1 - self._step / self._steps))
 
         def move(*names: str) -> None:
-            for name in names:  # The optimiser ignores a gradient's size, so the sum serves as the mean.
-                self._optimiser.step(name, first[name] + second[name], rate)
+            for name in names:
+                self._optimiser.step(name, first[name], second[name], rate)
 
         moved = helpers.submit(move, "gates", "recurrent", "readout")
         move("dense")
