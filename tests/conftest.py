@@ -5,6 +5,7 @@ import sys
 import pytest
 from filelock import FileLock
 from hypothesis import settings
+from tests.service.wire import Wires
 from tests.support import CLASSES
 
 import kinecue
@@ -52,3 +53,11 @@ def run():
         return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=300, check=False, **options)
 
     return run_command
+
+
+@pytest.fixture
+def wires():
+    wires = Wires()
+    yield wires
+    for wire in wires.opened:
+        wire.socket.close()

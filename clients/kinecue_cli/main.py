@@ -1,6 +1,7 @@
 """Gathers the commands, and turns what a user can put right into one sentence."""
 
 import io
+import logging
 import pkgutil
 import sys
 from importlib import import_module
@@ -29,6 +30,11 @@ for module in pkgutil.iter_modules(commands.__path__):
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows has an encoding that lacks most letters.
         sys.stdout.reconfigure(errors="backslashreplace")
+    if sys.stderr.isatty():  # Someone is waiting.
+        compiling = logging.getLogger("kinecue.compiled")
+        compiling.setLevel(logging.INFO)
+        compiling.addHandler(logging.StreamHandler())
+        compiling.propagate = False
     try:
         app(prog_name="kinecue")
     except KinecueError as error:

@@ -6,10 +6,12 @@ machine code. So each kernel's cache is named after all that the kernel reads.
 """
 
 import inspect
+import logging
 import os
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast
 
@@ -19,8 +21,16 @@ from numba.core import caching
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Enough freedom to vectorise sums, without the promise that nothing is NaN or infinite.
-_FAST_MATH = {"reassoc", "contract", "arcp", "nsz"}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    # Enough freedom to vectorise sums, without the promise that nothing is NaN or infinite.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+    # A call that is not inlined reaches other machine code after compiling than after loading the cache, and so rounds
+    # differently.
+    "forceinline": True,
+    "no_cfunc_wrapper": True,  # Nothing calls a kernel from C, and the wrapper takes time to compile.
+}
 
 
 class _Prepared(caching.UserProvidedCacheLocator):  # type: ignore[misc]
@@ -35,25 +45,30 @@ class _Finder(caching.CompileResultCacheImpl):  # type: ignore[misc]
     _locator_classes = (_Prepared, *caching.CompileResultCacheImpl._locator_classes)
 
 
+@cache
+def _explain_wait() -> None:
+    logging.getLogger(__name__).info("Compiling for this processor. That happens once, and can take a minute.")
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Finder
 
     def save_overload(self, signature: object, result: object) -> None:
+        _explain_wait()
         with suppress(OSError):  # The folder is read-only or full. The kernel works all the same.
             super().save_overload(signature, result)
 
 
-def kernel(signature: str | None = None) -> Callable[[Function], Function]:
+def kernel(signature: str | None = None, inline: bool = False) -> Callable[[Function], Function]:
     """Compile a function that releases the interpreter lock and does not check bounds.
 
-    The constants and kernels that it uses must be defined above it.
+    The constants and kernels that it uses must be defined above it. Each kernel is optimised anew with all that it
+    calls, so one that only passes on to large kernels should be `inline`, which makes it a part of its caller.
     """
 
     def decorate(function: Function) -> Function:
         function.__qualname__ += f"_{zlib.crc32(_fingerprint(function).encode()):x}"  # It names the cache's files.
-        # A call that is not inlined reaches other machine code after compiling than after loading the cache, and so
-        # rounds differently.
-        compiled = numba.njit(nogil=True, forceinline=True, fastmath=_FAST_MATH, error_model="numpy")(function)
+        compiled = numba.njit(inline="always" if inline else "never", **_OPTIONS)(function)
         with suppress(RuntimeError):  # No folder can hold the cache, so every start compiles anew.
             compiled._cache = _Cache(function)
         if signature:

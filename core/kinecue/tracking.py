@@ -165,6 +165,14 @@ def _gap(first: Floats, i: int, second: Floats, j: int) -> float:
 
 
 @kernel()
+def _copy(source: Floats, target: Floats) -> None:
+    """An assignment to a slice takes seconds to compile, and runs slower."""
+    for joint in range(_COUNT):
+        for axis in range(3):
+            target[joint, axis] = source[joint, axis]
+
+
+@kernel()
 def _sight(sighting: Floats, joints: Floats, terms: Floats, any_view: bool) -> float:
     """Apply the layout. Returns the body's size against an adult's, or 0 if too little of it is seen."""
     sighting[:] = np.nan
@@ -223,15 +231,17 @@ def _flipped(pose: Floats, sighting: Floats, size: float) -> bool:
 @kernel()
 def _turn_back(pose: Floats, sighting: Floats) -> None:
     """Undo a flip. Trackers either exchange left and right, or turn the whole body: the nearer to `pose` wins."""
-    exchanged, turned = sighting[MIRRORED], sighting.copy()
+    exchanged, turned = np.empty_like(sighting), np.empty_like(sighting)
     pivot = HIPS if not np.isnan(sighting[HIPS, 0]) else NECK
-    for axis in (0, 2):
-        turned[:, axis] = 2 * sighting[pivot, axis] - sighting[:, axis]
     lead = 0.0
     for joint in range(_COUNT):
+        for axis in range(3):
+            exchanged[joint, axis] = sighting[MIRRORED[joint], axis]
+            turned[joint, axis] = 2 * sighting[pivot, axis] - sighting[joint, axis]
+        turned[joint, 1] = sighting[joint, 1]
         difference = _gap(pose, joint, turned, joint) - _gap(pose, joint, exchanged, joint)
         lead += 0.0 if np.isnan(difference) else difference
-    sighting[:] = exchanged if lead >= 0 else turned
+    _copy(exchanged if lead >= 0 else turned, sighting)
 
 
 @kernel()
@@ -313,9 +323,7 @@ def _follow(track: Floats, joints: Floats, dt: float, terms: Floats, any_view: b
             clocks[joint, _UNSEEN] = 0
     if unseen:
         _fill(pose, sighting, unseen, size, depth)
-    for joint in range(_COUNT):
-        for axis in range(3):
-            pose[joint, axis] = sighting[joint, axis]
+    _copy(sighting, pose)
     return outcome, unseen
 
 
@@ -331,7 +339,5 @@ def _follow_all(joints: Floats, t: Floats, terms: Floats, any_view: bool) -> tup
         present[frame] = outcome != ABSENT
         if present[frame]:
             last = t[frame]
-        for joint in range(_COUNT):
-            for axis in range(3):
-                poses[frame, joint, axis] = track[_POSE, joint, axis]
+        _copy(track[_POSE], poses[frame])
     return poses, present, unseen

@@ -12,6 +12,8 @@ import psutil
 import pytest
 from tests.clients.drivers import ROOT
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = ROOT / "examples"
 
 

@@ -15,6 +15,8 @@ from tests.support import program
 
 from kinecue_client import Client, RefusedError
 
+pytestmark = pytest.mark.slow
+
 TOLERANCE_S = 0.25
 SUBSCRIBERS = {
     "python": """import sys, time; from kinecue_client import Client
@@ -113,7 +115,6 @@ def test_the_csharp_client_reads_a_real_servers_messages_across_its_restart(serv
     assert (len(measures["angles"]), session["session"], session["bodies"][0]["id"]) == (8, name, "0")
 
 
-@pytest.mark.slow
 def test_labels_go_on_after_the_room_was_empty_while_redis_hung(model_path):
     labels = []
     with Redis(program("redis-server")) as redis, Server(redis) as server:

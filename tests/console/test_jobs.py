@@ -16,6 +16,8 @@ from kinecue.recognizer import recognize
 from kinecue.synthetic import Person
 from kinecue_service.teaching.schema import MAX_JOBS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def taught(lesson):

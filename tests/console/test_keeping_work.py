@@ -8,6 +8,8 @@ from tests.console.performer import Performer
 from tests.servers import Server
 from tests.service.wire import eventually, new_name
 
+pytestmark = pytest.mark.slow
+
 
 def settings_of(lesson):
     return lesson.served().json()["description"]["settings"]
@@ -120,7 +122,6 @@ def test_models_follows_its_sessions_and_shows_no_other_model_in_place_of_a_miss
     expect(page.get_by_role("button", name="Delete")).to_have_count(0)
 
 
-@pytest.mark.slow
 def test_an_outage_is_told_changes_nothing_and_leaves_no_error_behind(page, model_path):
     with Server() as server:
         server.upload("moves", model_path())

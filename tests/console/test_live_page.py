@@ -13,8 +13,9 @@ from tests.console.performer import Performer
 from tests.service.wire import eventually, new_name
 from websockets.sync.client import connect
 
+pytestmark = pytest.mark.slow
 
-@pytest.mark.slow
+
 def test_a_miss_is_the_moment_before_the_press_and_an_error_ends_the_question(page, server, taught):
     with Performer(server, new_name(), taught.model, speed=4, seed=3) as performer:
         open_page(page, server, "live", performer.session)

@@ -6,6 +6,7 @@ import re
 from urllib.parse import quote
 
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 from tests.console.browsing import drop, go, open_page, press, sign_in, triggered
 from tests.console.lessons import ENDLESS, SCOPED_TOKENS, Lesson
@@ -15,6 +16,8 @@ from tests.service.wire import eventually, new_name
 from tests.support import CLASSES
 
 from kinecue.skeleton import LIMBS
+
+pytestmark = pytest.mark.slow
 
 HTML = '<img src=x onerror="document.title=1"><b>&amp;' + "W" * 70
 

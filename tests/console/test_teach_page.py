@@ -12,6 +12,8 @@ from tests.service.wire import new_name
 
 from kinecue.synthetic import Person
 
+pytestmark = pytest.mark.slow
+
 # Notes each pitch that reaches the speakers.
 LISTEN = """
     window.pitches = [];

@@ -48,3 +48,27 @@ def test_a_seed_gives_one_model_on_any_number_of_cores_and_with_or_without_cache
         subprocess.check_output([sys.executable, "-c", TRAIN, *cores], env=environment) for cores in ([], [], ["one"])
     )
     assert later == [first, first]
+
+
+COMMAND = """
+from kinecue_cli.main import app, main
+
+@app.command()
+def count():
+    import kernels
+
+main()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="It needs a pseudo-terminal.")
+def test_a_terminal_is_told_why_the_first_run_waits_and_later_runs_say_nothing(tmp_path):
+    (tmp_path / "kernels.py").write_text(KERNELS)
+    (tmp_path / "constants.py").write_text("import numpy as np\nEDGES = np.array([1])\nOFFSET = 1")
+    reader, terminal = os.openpty()
+    for _ in range(2):
+        subprocess.run([sys.executable, "-c", COMMAND, "count"], cwd=tmp_path, stderr=terminal, check=True)
+    said = os.read(reader, 4096).decode().splitlines()
+    os.close(reader)
+    os.close(terminal)
+    assert said == ["Compiling for this processor. That happens once, and can take a minute."]

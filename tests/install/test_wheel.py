@@ -12,6 +12,8 @@ import pytest
 from tests.servers import Server
 from uv import find_uv_bin
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 

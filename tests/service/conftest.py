@@ -3,7 +3,7 @@
 import pytest
 import redis as redis_py
 from tests.servers import PlainAsgi, Redis, Server
-from tests.service.wire import Wires, eventually, links, performance
+from tests.service.wire import eventually, links, performance
 from tests.support import program, transitions
 
 from kinecue.model import Model
@@ -49,14 +49,6 @@ def second_replica(redis):
     with Server(redis, **OPTIONS) as server:
         yield server
         assert '"exception":' not in server.log
-
-
-@pytest.fixture
-def wires():
-    wires = Wires()
-    yield wires
-    for wire in wires.opened:
-        wire.socket.close()
 
 
 @pytest.fixture

@@ -3,9 +3,12 @@
 import resource
 import time
 
+import pytest
 from tests.service.wire import eventually, frame, last_cursor, links, new_name, performance
 
 from kinecue.protocol import CloseCode
+
+pytestmark = pytest.mark.slow
 
 FRAMES = len(performance().t)
 

@@ -19,6 +19,8 @@ from kinecue_service.errors import StartError
 from kinecue_service.replica import open_replica
 from kinecue_service.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 ACL = re.search(
     r"^ACL SETUSER kinecue (.*)", (Path(__file__).parents[2] / "docs/deployment.md").read_text("utf-8"), re.M
 )[1]
@@ -90,7 +92,7 @@ def check_failover(server, primary, wires, model_path, expected, fail_over):
     server.upload("another", model_path())
 
 
-@pytest.mark.parametrize("planned", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("planned", [False, True])
 def test_sessions_heal_through_a_failover_by_sentinel(wires, model_path, expected, planned):
     with (
         pair() as (primary, replica),
@@ -168,7 +170,6 @@ def test_deleting_models_mends_a_redis_that_they_have_filled(model_path):
         eventually(lambda: server.request("GET", "/healthz").is_success)
 
 
-@pytest.mark.slow
 def test_a_replica_that_was_paused_while_redis_restarted_empty_puts_its_model_back(wires, model_path):
     with Redis(program("redis-server"), durable=False) as redis, Server(redis) as server:
         server.upload(wires.model, model_path())

@@ -24,6 +24,8 @@ from kinecue_client import Client
 from kinecue_service.app import create_app
 from kinecue_service.settings import Settings
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -124,7 +126,6 @@ def test_a_file_of_examples_is_stored_whole_or_not_at_all_while_the_disk_fills()
         assert "The store failed a request" in server.log
 
 
-@pytest.mark.slow
 def test_a_dial_that_is_turned_while_a_job_trains_holds_in_the_new_model():
     data = ENCODERS[".npz"]([Person(1).perform(["wave", "bow"] * 2)])
     with Server() as server:

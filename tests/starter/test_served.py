@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 from tests.servers import Redis, Server
-from tests.service.wire import Wires, eventually
+from tests.service.wire import eventually
 from tests.support import CLASSES, program
 
 from kinecue import Model, starter
@@ -26,14 +26,6 @@ def server(redis):
         eventually(lambda: running.request("GET", "/healthz").is_success)
         yield running
         assert '"exception":' not in running.log
-
-
-@pytest.fixture
-def wires():
-    wires = Wires()
-    yield wires
-    for wire in wires.opened:
-        wire.socket.close()
 
 
 def as_coco17(recording):

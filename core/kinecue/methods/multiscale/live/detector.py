@@ -72,7 +72,7 @@ class Detector:
         return decision.scores(state[self._decision :], self._learned.classes)
 
 
-@kernel()
+@kernel(inline=True)
 def judge(
     state: Floats, now: Floats, hidden: int, logits: Floats, speed: float, classes: Floats, points: Floats
 ) -> bool:
@@ -111,7 +111,7 @@ def judge(
     return fired
 
 
-@kernel()
+@kernel(inline=True)
 def _tick(
     state: Floats,
     now: Floats,
