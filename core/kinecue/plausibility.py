@@ -3,6 +3,7 @@
 Only what cannot be right is found. Lying down, bending over and facing away are all things that people do.
 """
 
+import zlib
 from collections.abc import Mapping, Sequence
 from itertools import product
 
@@ -121,14 +122,16 @@ class Monitor:
 
     _LOOKED_AT, _SKIPPED = 20, 580
     _SKIPPED_IN_DOUBT = 40
+    _STAGGER = 100  # Sessions that begin together, as after a restart, must not all be looked at in the same frame.
     _REPEATED_EVERY = 5  # Of the looks that find the same.
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, session: str) -> None:
         self.doubts: list[Doubt] = []
         """As of the last look."""
         self.skipping = 0
         """How many frames need not be shown to `see`. The caller counts it down."""
         self._layout = layout
+        self._pause = self._SKIPPED - zlib.crc32(ascii(session).encode()) % self._STAGGER
         self._times: list[float] = []
         self._joints: list[Floats] = []
         self._unchanged = 0
@@ -143,7 +146,7 @@ class Monitor:
         found = doubts(self._layout, joints, np.array(self._times))
         same = [doubt.code for doubt in found] == [doubt.code for doubt in self.doubts]
         self._unchanged = self._unchanged + 1 if same else 0
-        self.skipping = self._SKIPPED_IN_DOUBT if found or len(joints) < _FEWEST_FRAMES else self._SKIPPED
+        self.skipping = self._SKIPPED_IN_DOUBT if found or len(joints) < _FEWEST_FRAMES else self._pause
         self.doubts, self._times, self._joints = found, [], []
         return tuple(found) if self._unchanged % self._REPEATED_EVERY == 0 else ()
 

@@ -71,7 +71,7 @@ class Recognizer:
         self.model.detector.start()  # A model for clips only refuses here, and not at the first body.
         self.chain = Chain(session)
         self._tracker = model.tracker(layout)
-        self.monitor = Monitor(self._tracker.layout)
+        self.monitor = Monitor(self._tracker.layout, session)
         self._shape = (len(self._tracker.layout.joints), 3)
         self._max_bodies = max_bodies
         self._bodies: dict[str, _Body] = {}

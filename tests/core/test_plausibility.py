@@ -88,3 +88,14 @@ def test_a_body_in_the_wrong_unit_has_no_position(model):
     recognizer = model.recognizer("kinect_v1")
     recognizer.step(GOOD.joints[0] * 1000, 0)
     assert recognizer.position("0") is None
+
+
+def test_sessions_that_begin_together_are_next_looked_at_in_different_frames(model):
+    person, pauses = Person(1).perform(["wave"]), set()
+    for number in range(20):
+        recognizer = model.recognizer("kinect_v1", session=f"hall{number}")
+        for t, joints in zip(person.t[:20], person.joints[:20], strict=True):
+            recognizer.step(joints, t)
+        pauses.add(recognizer.monitor.skipping)
+    assert len(pauses) > 15
+    assert max(pauses) <= 580
