@@ -21,8 +21,9 @@ from kinecue.training import training_set
 _PEOPLE = 60
 _JUDGED_PEOPLE = 10  # The judge of clips keeps every take that it learns from, and so trades accuracy against size.
 _ONE_FLURRY_IN = 3
+_VARIED = ["kick", "wave"]  # People differ most in these, so twice as many do them.
 _PINNED = 0.4  # The share of people whose tracker does not show the body's travel.
-_EFFORT = 0.55
+_EFFORT = 0.7
 # People who wait hardly move their legs, and trackers see legs worst. So these gain recall for no false trigger there.
 _EAGER_LEGS = {"sensitivity.jump": 0.65, "sensitivity.duck": 0.65, "sensitivity.kick": 0.7}
 
@@ -32,6 +33,7 @@ def make(people: int = _PEOPLE, effort: float = _EFFORT) -> Model:
     rng = np.random.default_rng(settings.seed)
     shown = [performance(rng.permutation(list(GESTURES)).tolist(), one, f"synthetic{one}") for one in range(people)]
     judged = min(people, _JUDGED_PEOPLE)
+    shown += [performance(_VARIED, one, f"synthetic{one}") for one in range(people, 2 * people)]
     shown += [*map(flurry, range(0, people, _ONE_FLURRY_IN)), *map(everyday, range(people))]
     examples = Counter(span.label for recording in shown for span in recording.spans or ())
     manifest = Manifest(
