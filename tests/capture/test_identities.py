@@ -42,3 +42,16 @@ def test_someone_far_away_or_much_later_is_someone_else():
     identities = Identities()
     sightings = [(0, 0.2), (0.03, 1.1), (3, 1.1)]
     assert [identities.assign(t, [Look(np.array([x, 0.5]), 0.25, GREY)]) for t, x in sightings] == [["1"], ["2"], ["3"]]
+
+
+def test_a_blend_of_two_people_who_overlap_changes_neither():
+    identities = Identities()
+
+    def assign(t, *people):
+        return identities.assign(t, [Look(np.array([x, 0.5]), 0.25, colour) for x, colour in people])
+
+    for t in np.arange(0, 1, 0.1):
+        red, grey = assign(t, (0.5, RED), (0.6, GREY))
+    for t in np.arange(1, 2, 0.1):  # The tracker finds one body, which it drags across the other.
+        assert assign(t, (0.5 + 0.15 * (t - 1), RED)) == [red]
+    assert assign(2, (0.5, (RED + GREY) / 2), (0.62, (RED + GREY) / 2)) == [red, grey]

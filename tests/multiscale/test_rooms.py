@@ -27,7 +27,7 @@ def hurried(recording, factor=1.5):
     return replace(recording, t=recording.t / factor)
 
 
-@pytest.mark.parametrize("view", [hands_from_below, at_a_desk, jittery, lambda seen: jittery(seen, 0.02)])
+@pytest.mark.parametrize("view", [hands_from_below, at_a_desk, jittery, lambda seen: jittery(seen, 0.03)])
 def test_quick_gestures_are_found_whatever_is_in_view(model, view):
     for seed in 2, 3:
         assert triggers(model, view(hurried(Person(seed).perform(ARMS * 2)))) == ARMS * 2

@@ -200,3 +200,42 @@ def test_a_session_that_is_given_no_model_goes_on_with_null_labels(versions):
     world.session.follow(NO_MODEL)
     world.play([])
     assert (world.log, world.session.report().model) == ([], None)
+
+
+def test_new_frames_are_saved_within_two_seconds_and_an_idle_session_is_left_alone(versions):
+    world = World(versions)
+    world.frames(3)
+    world.tick(0.5)
+    assert not world.session.due
+    world.tick(1.4)
+    assert world.session.due
+    world.commit()
+    assert world.saved_seq == 2
+    world.tick(1.9)
+    assert not world.session.due
+
+
+def test_a_new_model_waits_while_an_action_is_labelled_but_has_not_triggered(versions):
+    world = World(versions)
+    while not any(message.get("label") for message in world.told):
+        world.frames(1)
+    assert not world.session.recognizer.chain.open
+    world.follow("other")
+    world.tick(0.01)
+    assert world.session.choice.version is versions["usual"]
+
+
+def test_a_lapse_keeps_the_recent_transitions_for_a_producer_that_comes_back(versions, expected):
+    world = World(versions)
+    world.frames(expected[0][0] + 1)
+    world.commit()
+    world.write(ending(world.record, SavedSession.from_bytes("hall", world.record.state)))
+    recent = [json.loads(text) for text in SavedSession.from_bytes("hall", world.record.state).recent]
+    assert recent == world.log
+    assert [transition["to"] is None for transition in recent] == [False, True]
+
+
+@pytest.mark.parametrize(("actions", "gap"), [(b"damaged", 1), (b"", 0)])
+def test_open_actions_that_cannot_be_read_leave_a_gap_in_the_log(actions, gap):
+    commit = ending(Record("hall", 1, 4, 7, b"")._replace(open=actions), None)
+    assert (commit.events, commit.record.logged, commit.record.open) == ((), 7 + gap, b"")
