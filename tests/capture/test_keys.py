@@ -103,6 +103,14 @@ def test_a_key_comes_up_while_the_caller_is_stuck_and_is_not_pressed_again():
     assert sent.empty()
 
 
+def test_a_hold_can_be_given_another_deadline():
+    sent = queue.Queue()
+    with Keyboard(lambda key, down: sent.put(down)) as keyboard:
+        keyboard.hold("a", ("x",), 99)
+        keyboard.extend("a", 0.01)
+        assert [sent.get(timeout=30), sent.get(timeout=30)] == [True, False]
+
+
 def test_a_key_that_fails_is_reported_and_the_others_come_up():
     log = Log()
     keyboard = Keyboard(lambda key, down: log(key, down) if key == "x" else 1 / 0)

@@ -103,3 +103,20 @@ def test_without_splitting_all_that_comes_before_a_pause_is_one_take():
     whole = replace(twice, joints=np.concatenate([twice.joints, rest.joints]), t=np.arange(len(twice.t) + 90) / 30)
     (cut,) = filled(whole, apart=False).cuts()
     assert times(whole, [cut])[0] == pytest.approx(times(whole, twice.spans).ravel()[[0, -1]], abs=0.3)
+
+
+def test_a_small_sway_between_repetitions_is_no_take():
+    recording = Person(1).perform(["squat"] * 4)
+    start, end, _ = recording.spans[2]
+    joints = recording.joints.copy()
+    joints[start:end] = joints[start] + 0.4 * (joints[start:end] - joints[start])
+    assert len(split(replace(recording, joints=joints, spans=None)).cuts) == 3
+
+
+def test_standing_up_from_a_chair_is_cut_from_the_sitting_pose():
+    sitting = Person(1).perform(["sit"], hold=3)
+    seated = sitting.joints[len(sitting.t) // 2]
+    out = np.r_[np.zeros(45), np.tile(np.r_[np.sin(np.linspace(0, np.pi, 60)) ** 0.5, np.zeros(45)], 3)]
+    joints = seated + out[:, None, None] * (sitting.joints[0] - seated)
+    cuts = split(replace(sitting, joints=joints, t=np.arange(len(out)) / 30, spans=None)).good
+    assert [(cut.start + cut.end) / 2 for cut in cuts] == pytest.approx([75, 180, 285], abs=10)

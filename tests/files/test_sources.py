@@ -281,3 +281,38 @@ def test_the_usual_rigs_and_marker_sets_are_known_by_their_names(rig):
         read_bytes(file, "take.bvh") for file in (data.replace(b"HipJoint", b"Pelvic"), FILES["take.bvh"])
     )
     np.testing.assert_array_equal(renamed.joints, usual.joints)
+
+
+def test_labels_go_to_the_body_that_they_name_and_it_must_exist(tmp_path):
+    write_recordings(tmp_path / "take.jsonl", [replace(TAKE, body="a"), replace(OTHER, body="b")])
+    (tmp_path / "take.labels.csv").write_text("start,end,label,body\n0.1,0.2,wave,b\n")
+    assert [[span.label for span in one.spans or ()] for one in read_recordings(tmp_path)] == [[], ["wave"]]
+    (tmp_path / "take.labels.csv").write_text("start,end,label,body\n0.1,0.2,wave,c\n")
+    with pytest.raises(RecordingError, match=r"line 2: .*no body 'c'"):
+        read_recordings(tmp_path)
+
+
+def test_labels_with_starts_and_no_ends_are_refused(tmp_path):
+    write_recordings(tmp_path / "take.npz", [TAKE])
+    (tmp_path / "take.labels.csv").write_text("start,label\n0.1,wave\n")
+    with pytest.raises(RecordingError, match=r"labels\.csv"):
+        read_recordings(tmp_path)
+
+
+def test_an_unknown_word_in_a_rig_is_named_by_its_line():
+    with pytest.raises(RecordingError, match=r"line 2: 'UNITS cm' cannot stand here"):
+        read_bytes(FILES["take.bvh"].replace(b"\n", b"\nUNITS cm\n", 1), "take.bvh")
+
+
+def test_the_26_joints_of_an_early_azure_kinect_are_refused_with_what_to_do():
+    file = json.loads(FILES["k4abt.json"])
+    del file["frames"][3]["bodies"][0]["joint_positions"][26:]
+    with pytest.raises(RecordingError, match=r"26 joints in frame 3.*version 1\.0"):
+        read_bytes(json.dumps(file).encode(), "k4abt.json")
+
+
+def test_bodies_that_share_one_id_in_a_frame_are_refused():
+    header = "frame,body," + ",".join(f"{joint}_{axis}" for joint in TAKE.layout.joints for axis in "xyz")
+    rows = [f"{i},1," + ",".join(map(str, one.joints[i].ravel())) for i in range(12) for one in (TAKE, OTHER)]
+    with pytest.raises(RecordingError, match="line 3"):
+        read_bytes("\n".join([header, *rows]).encode(), "take.csv", AT_30)
