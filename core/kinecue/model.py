@@ -101,6 +101,7 @@ class Model:
 
     def describe(self) -> dict[str, JsonValue]:
         return self.manifest.model_dump(mode="json") | {
+            "depth": (self._flat or self).manifest.depth,  # Whether a layout must have it.
             "joints": list(self.settings.joints()),
             "adjustable": {key: type(self.settings).model_fields[key].description for key in self.settings.adjustable},
             "advice": list(advice(self.manifest.forecast)),

@@ -294,8 +294,8 @@ def test_labels_go_to_the_body_that_they_name_and_it_must_exist(tmp_path):
 
 def test_labels_with_starts_and_no_ends_are_refused(tmp_path):
     write_recordings(tmp_path / "take.npz", [TAKE])
-    (tmp_path / "take.labels.csv").write_text("start,label\n0.1,wave\n")
-    with pytest.raises(RecordingError, match=r"labels\.csv"):
+    (tmp_path / "take.labels.csv").write_text("time,start,label\n0.1,0.1,wave\n")
+    with pytest.raises(RecordingError, match=r"labels\.csv, line \d: .*needs a"):
         read_recordings(tmp_path)
 
 

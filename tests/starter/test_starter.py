@@ -105,3 +105,7 @@ def test_takes_are_the_same_whichever_others_are_kept():
 def test_an_unknown_gesture_is_refused_with_the_known_ones():
     with pytest.raises(SettingError, match=r"no gesture 'jmp'\. It has wave, clap, jump"):
         starter.takes(["jmp"])
+
+
+def test_it_is_described_as_needing_no_depth():
+    assert Model.load("starter").describe()["depth"] is False
