@@ -177,6 +177,9 @@ def test_labels_beside_a_recording_count_from_its_first_frame(tmp_path, name):
         ("100,200,bow", r"start \(ms\)"),
         ("0.15,0.3,bow", "begins before"),
         ("0.3,x,bow", "not a time"),
+        ("#DIV/0!,0.3,bow", "not a time"),
+        ("#N/A,0.3,bow", "not a time"),
+        ("#####,0.3,bow", "not a time"),
         ("0.2,0.3,Wave", "spelled"),
     ],
 )
@@ -316,3 +319,10 @@ def test_bodies_that_share_one_id_in_a_frame_are_refused():
     rows = [f"{i},1," + ",".join(map(str, one.joints[i].ravel())) for i in range(12) for one in (TAKE, OTHER)]
     with pytest.raises(RecordingError, match="line 3"):
         read_bytes("\n".join([header, *rows]).encode(), "take.csv", AT_30)
+
+
+def test_nan_as_python_writes_it_is_an_unseen_joint():
+    people = json.loads(writers.alphapose(TAKE))
+    people[0]["keypoints"][0] = float("nan")
+    (recording,) = read_bytes(json.dumps(people).encode(), "alphapose.json", AT_30)
+    assert np.argwhere(np.isnan(recording.joints[..., 0])).tolist() == [[0, 0]]

@@ -104,8 +104,9 @@ def read_frame_files(source: Source) -> list[Recording]:
 
 
 def _decoded(source: Source, shape: type[_T], writer: str) -> _T:
+    text = source.text.replace("NaN", "null")  # Python's json writes it for an unseen joint.
     try:
-        return msgspec.json.decode(source.text, type=shape, strict=False)
+        return msgspec.json.decode(text, type=shape, strict=False)
     except msgspec.ValidationError as error:
         raise source.error(f"is not as {writer} writes it: {str(error)[:200]}. Export it again.") from None
     except (msgspec.DecodeError, RecursionError) as error:

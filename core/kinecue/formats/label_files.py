@@ -99,11 +99,16 @@ def _rows(source: Source) -> _Rows:
     last = re.sub(r'"[^"]*"', "", lines[-1] if len(lines) < 3 else max(lines[-3:], key=len))
     separator = next((separator for separator in "\t;," if last.count(separator) > 1), " ")
     rows = [(line, [tidy(cell) for cell in cells]) for line, cells in quoted_rows(source, separator)]
-    rows = [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith(("#", "```"))]
+    rows = [(line, cells) for line, cells in rows if any(cells) and not _is_comment(cells)]
     if not rows:
         raise source.error("has only comments. Export it again, or remove it.")
     width = max(max(column for column, cell in enumerate(cells, 1) if cell) for _, cells in rows)
     return [(line, cells[:width]) for line, cells in rows]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """A spreadsheet's errors begin with `#` too, and their rows must not vanish."""
+    return cells[0].startswith(("#", "```")) and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?]|#{3,})", cells[0])
 
 
 def _header(rows: _Rows) -> int | None:
