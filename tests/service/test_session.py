@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given, settings
@@ -10,6 +11,7 @@ from tests.service.wire import links, performance
 
 from kinecue.errors import FrameError
 from kinecue_service.models.catalog import NO_MODEL, Version
+from kinecue_service.sessions.committer import Committer
 from kinecue_service.sessions.ledger import Ledger, ending
 from kinecue_service.sessions.saved import SavedSession
 from kinecue_service.sessions.state import Choice, Phase, Session
@@ -239,3 +241,11 @@ def test_a_lapse_keeps_the_recent_transitions_for_a_producer_that_comes_back(ver
 def test_open_actions_that_cannot_be_read_leave_a_gap_in_the_log(actions, gap):
     commit = ending(Record("hall", 1, 4, 7, b"")._replace(open=actions), None)
     assert (commit.events, commit.record.logged, commit.record.open) == ((), 7 + gap, b"")
+
+
+def test_a_transition_passes_a_queue_of_routine_saves_which_moves_on_all_the_same():
+    committer = Committer(Mock(), Mock(), Mock(), Mock())
+    routine, urgent = ([Mock(**{"session.ledger.waiting": waiting}) for _ in range(100)] for waiting in ([], [b"x"]))
+    for connection in routine + urgent:
+        committer.commit_soon(connection)
+    assert committer.next_batch() == urgent[:32] + routine[:16]

@@ -22,6 +22,7 @@ LOGGED = "logged"
 """The channel on which replicas tell each other that the log has grown."""
 
 _BATCH = 32
+_FEWEST_ROUTINE, _ROUTINE_SHARE = 4, 16
 _RETRY_S = 0.2
 _SLOW_S = 1.0
 _HEALING_S = 15.0  # After a restart of the store, for how long another replica may yet put a model back.
@@ -105,8 +106,18 @@ class Committer:
             self._endings.append(commit)
             self.wake.set()
 
+    def next_batch(self) -> list[Connection]:
+        """Transitions come first, since subscribers wait for them.
+
+        Routine saves go a few at a time, so that no transition waits behind a long trip. More go when many are due, so
+        that they never fall behind.
+        """
+        urgent = [each for each in self._due if each.session.ledger.waiting][:_BATCH]
+        routine = (each for each in self._due if not each.session.ledger.waiting)
+        return [*urgent, *islice(routine, min(_FEWEST_ROUTINE + len(self._due) // _ROUTINE_SHARE, _BATCH))]
+
     async def _exchange(self, sessions: Mapping[str, Connection]) -> None:
-        batch = list(islice(self._due, _BATCH))
+        batch = self.next_batch()
         for connection in batch:
             del self._due[connection]
         batch = [each for each in batch if not each.session.settled or each in self._doubted]
