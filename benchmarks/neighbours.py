@@ -54,7 +54,7 @@ def neighbours(material, server):
         "floods frames": flooding(b"".join(map(on_the_wire, frames))),
         "floods tiny bad messages": flooding(on_the_wire("[]") * 100_000),
         "floods bad messages of 1 MiB": flooding(on_the_wire(json.dumps(crowded)) * 50),
-        "uploads 60 MiB models": partial(repeat, "PUT", f"{models}/big", padded(material.model, 60)),
+        "uploads large models": partial(repeat, "PUT", f"{models}/big", padded(material.model, 50)),
         "classifies ten-minute clips": partial(repeat, "POST", f"{models}/moves/classify", material.clip(18_000)),
     }
 

@@ -58,12 +58,13 @@ def command(
 def _is_model(path: Path) -> bool:
     """A model is a ZIP archive of any name. Other files go to the readers, which say what formats there are."""
     from kinecue.formats import READABLE
-    from kinecue.model import file_of
+
+    if path.is_dir() or path.suffix.lower() in (*READABLE, ".xlsx", ".ods"):
+        return False
+    from kinecue.model import file_of  # Only now, since it takes a second to load.
 
     file = file_of(path)
-    if path.is_dir() or not file.is_file() or file.suffix.lower() in (*READABLE, ".xlsx", ".ods"):
-        return False
-    return file.suffix.lower() == ".kinecue" or zipfile.is_zipfile(file)
+    return file.is_file() and (file.suffix.lower() == ".kinecue" or zipfile.is_zipfile(file))
 
 
 def _show_model(path: Path, jsonl: bool) -> None:
