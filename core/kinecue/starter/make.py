@@ -26,10 +26,11 @@ _PINNED = 0.4  # The share of people whose tracker does not show the body's trav
 _EFFORT = 0.7
 # People who wait hardly move their legs, and trackers see legs worst. So these gain recall for no false trigger there.
 _EAGER_LEGS = {"sensitivity.jump": 0.65, "sensitivity.duck": 0.65, "sensitivity.kick": 0.7}
+_STRICTER_WAVE = {"sensitivity.wave": 0.4}  # Fidgeting comes nearest to a wave, and this loses no real one.
 
 
 def make(people: int = _PEOPLE, effort: float = _EFFORT) -> Model:
-    settings = MultiscaleSettings.parse({"effort": effort, **_EAGER_LEGS})
+    settings = MultiscaleSettings.parse({"effort": effort, **_EAGER_LEGS, **_STRICTER_WAVE})
     rng = np.random.default_rng(settings.seed)
     shown = [performance(rng.permutation(list(GESTURES)).tolist(), one, f"synthetic{one}") for one in range(people)]
     judged = min(people, _JUDGED_PEOPLE)
