@@ -19,6 +19,8 @@ import numba
 import numpy as np
 from numba.core import caching
 
+from kinecue.arrays import Floats
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _OPTIONS: dict[str, Any] = {
@@ -97,3 +99,11 @@ def _described(value: object) -> object:
         return value
     # A kernel's name holds its own fingerprint.
     return getattr(inspect.unwrap(value), "__qualname__", None) if callable(value) else None
+
+
+@kernel()
+def copy_matrix(source: Floats, target: Floats) -> None:
+    """For use in kernels, where an assignment to a slice takes seconds to compile."""
+    for i in range(source.shape[0]):
+        for j in range(source.shape[1]):
+            target[i, j] = source[i, j]

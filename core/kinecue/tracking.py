@@ -7,7 +7,7 @@ recordings go through the same kernel.
 import numpy as np
 
 from kinecue.arrays import Array, Floats, Integers
-from kinecue.compiled import kernel
+from kinecue.compiled import copy_matrix, kernel
 from kinecue.layouts import Layout
 from kinecue.messages import MAX_COORDINATE, Place, Position
 from kinecue.skeleton import (
@@ -165,14 +165,6 @@ def _gap(first: Floats, i: int, second: Floats, j: int) -> float:
 
 
 @kernel()
-def _copy(source: Floats, target: Floats) -> None:
-    """An assignment to a slice takes seconds to compile, and runs slower."""
-    for joint in range(_COUNT):
-        for axis in range(3):
-            target[joint, axis] = source[joint, axis]
-
-
-@kernel()
 def _sight(sighting: Floats, joints: Floats, terms: Floats, any_view: bool) -> float:
     """Apply the layout. Returns the body's size against an adult's, or 0 if too little of it is seen."""
     sighting[:] = np.nan
@@ -241,7 +233,7 @@ def _turn_back(pose: Floats, sighting: Floats) -> None:
         turned[joint, 1] = sighting[joint, 1]
         difference = _gap(pose, joint, turned, joint) - _gap(pose, joint, exchanged, joint)
         lead += 0.0 if np.isnan(difference) else difference
-    _copy(exchanged if lead >= 0 else turned, sighting)
+    copy_matrix(exchanged if lead >= 0 else turned, sighting)
 
 
 @kernel()
@@ -323,7 +315,7 @@ def _follow(track: Floats, joints: Floats, dt: float, terms: Floats, any_view: b
             clocks[joint, _UNSEEN] = 0
     if unseen:
         _fill(pose, sighting, unseen, size, depth)
-    _copy(sighting, pose)
+    copy_matrix(sighting, pose)
     return outcome, unseen
 
 
@@ -339,5 +331,5 @@ def _follow_all(joints: Floats, t: Floats, terms: Floats, any_view: bool) -> tup
         present[frame] = outcome != ABSENT
         if present[frame]:
             last = t[frame]
-        _copy(track[_POSE], poses[frame])
+        copy_matrix(track[_POSE], poses[frame])
     return poses, present, unseen

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinecue.arrays import Floats, Integers
-from kinecue.compiled import kernel
+from kinecue.compiled import copy_matrix, kernel
 from kinecue.methods.multiscale.live.moments import FEATURES
 from kinecue.methods.multiscale.live.network import AGES, Weights, output_count, remember_lanes
 
@@ -176,16 +176,12 @@ def _gradients(
     gate_inputs = np.dot(hidden, gates[:-1])
     _add_biases(gate_inputs, gates[-1])
     recurrences, memories = np.empty((rows, 3 * size), np.float32), np.zeros((lanes + rows, size), np.float32)
-    for lane in range(lanes):
-        for i in range(size):
-            memories[lane, i] = memory[lane, i]
+    copy_matrix(memory, memories[:lanes])
     for row in range(0, rows, lanes):
         now, after = slice(row, row + lanes), slice(row + lanes, row + 2 * lanes)
         np.dot(memories[now], recurrent, recurrences[now])
         remember_lanes(gate_inputs[now], recurrences[now], memories[now], memories[after])
-    for lane in range(lanes):
-        for i in range(size):
-            memory[lane, i] = memories[rows + lane, i]
+    copy_matrix(memories[rows:], memory)
     read = _side_by_side(hidden, memories[lanes:])
     errors = np.dot(read, readout[:-1])
     _add_biases(errors, readout[-1])
