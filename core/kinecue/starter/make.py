@@ -26,7 +26,7 @@ _PINNED = 0.4  # The share of people whose tracker does not show the body's trav
 _EFFORT = 0.7
 # People who wait hardly move their legs, and trackers see legs worst. So these gain recall for no false trigger there.
 _EAGER_LEGS = {"sensitivity.jump": 0.65, "sensitivity.duck": 0.65, "sensitivity.kick": 0.7}
-_STRICTER_WAVE = {"sensitivity.wave": 0.4}  # Fidgeting comes nearest to a wave, and this loses no real one.
+_STRICTER_WAVE = {"sensitivity.wave": 0.4}  # At 0.5, fidgeting fires it. High waves are found as well at 0.4.
 
 
 def make(people: int = _PEOPLE, effort: float = _EFFORT) -> Model:
