@@ -111,9 +111,13 @@ def network():
 def test_the_live_network_equals_the_textbook_one(network):
     weights, features, _ = network
     memory, logits = np.zeros(MEMORY, np.float32), np.empty((TICKS, output_count(CLASSES)), np.float32)
+    *matrices, units = weights.quantised()
     for tick in range(TICKS):
-        respond(memory, features[tick, 0], *weights, logits[tick])
-    assert logits == pytest.approx(textbook_logits(weights, features)[:, 0], abs=1e-4)
+        respond(memory, features[tick, 0], *matrices, units, logits[tick])
+    rounded = Weights(*(matrix * unit for matrix, unit in zip(matrices, units, strict=True)))
+    assert logits == pytest.approx(textbook_logits(rounded, features)[:, 0], abs=1e-4)
+    for near, exact in zip(rounded, weights, strict=True):
+        assert near == pytest.approx(exact, abs=abs(exact).max() / 65000)
 
 
 @pytest.mark.parametrize("name", Weights._fields)

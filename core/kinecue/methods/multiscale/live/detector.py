@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinecue.arrays import Floats
+from kinecue.arrays import Array, Floats
 from kinecue.compiled import kernel
 from kinecue.method import NO_CLASS, Comparison, Estimate, Measured
 from kinecue.methods.multiscale.live import (
@@ -27,6 +27,7 @@ from kinecue.motion import Motion
 _SCALARS = performance.SCALARS + alignment.SCALARS
 _MOMENTS, _MEMORY = sketch.STATE_SIZE, sketch.STATE_SIZE + moments.STATE_SIZE
 _MATRIX = "f4[:, ::1]"
+_LEARNED = ", ".join([_MATRIX, *["i2[:, ::1]"] * 4, "f4[::1]", _MATRIX, _MATRIX])
 
 
 class Detector:
@@ -117,10 +118,11 @@ def _tick(
     now: Floats,
     hidden: int,
     basis: Floats,
-    dense: Floats,
-    gates: Floats,
-    recurrent: Floats,
-    readout: Floats,
+    dense: Array,
+    gates: Array,
+    recurrent: Array,
+    readout: Array,
+    units: Floats,
     classes: Floats,
     points: Floats,
 ) -> bool:
@@ -128,11 +130,11 @@ def _tick(
     features, logits = np.empty(moments.FEATURES, np.float32), np.empty(readout.shape[1], np.float32)
     end = _MEMORY + len(recurrent)
     moments.advance(state[_MOMENTS:_MEMORY], now, basis, features)
-    network.respond(state[_MEMORY:end], features, dense, gates, recurrent, readout, logits)
+    network.respond(state[_MEMORY:end], features, dense, gates, recurrent, readout, units, logits)
     return judge(state[end:], now, hidden, logits, moments.speed(features), classes, points)
 
 
-@kernel(f"Tuple((i8, f8, f8, i8, b1))(f4[::1], {_MATRIX}, i8, f8{f', {_MATRIX}' * 8})")
+@kernel(f"Tuple((i8, f8, f8, i8, b1))(f4[::1], {_MATRIX}, i8, f8, {_MATRIX}, {_LEARNED})")
 def _step(
     state: Floats,
     pose: Floats,
@@ -140,10 +142,11 @@ def _step(
     dt: float,
     reading: Floats,
     basis: Floats,
-    dense: Floats,
-    gates: Floats,
-    recurrent: Floats,
-    readout: Floats,
+    dense: Array,
+    gates: Array,
+    recurrent: Array,
+    readout: Array,
+    units: Floats,
     classes: Floats,
     points: Floats,
 ) -> Estimate:
@@ -152,5 +155,5 @@ def _step(
         now = np.empty(sketch.SIZE, np.float32)
         sketch.at_tick(state, dt, later_ticks, now)
         hidden = sketch.hidden_bones(state) if unseen else 0
-        fired |= _tick(state, now, hidden, basis, dense, gates, recurrent, readout, classes, points)
+        fired |= _tick(state, now, hidden, basis, dense, gates, recurrent, readout, units, classes, points)
     return decision.estimate(state[_MEMORY + len(recurrent) :], fired)

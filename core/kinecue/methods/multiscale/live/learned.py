@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, Field
 
-from kinecue.arrays import Floats
+from kinecue.arrays import Array, Floats
 from kinecue.errors import ModelError
 from kinecue.methods.multiscale.live import alignment, decision, description, moments, network, sketch, swing
 from kinecue.methods.multiscale.settings import MultiscaleSettings
@@ -43,10 +43,11 @@ class Facts(BaseModel):
 
 class Learned(NamedTuple):
     basis: Floats
-    dense: Floats
-    gates: Floats
-    recurrent: Floats
-    readout: Floats
+    dense: Array
+    gates: Array
+    recurrent: Array
+    readout: Array
+    units: Floats
     classes: Floats
     """A row for each: its rules for `decision`, its guide for `alignment`, and what `swing` has learned."""
     points: Floats
@@ -68,7 +69,7 @@ class Learned(NamedTuple):
         cooldowns = [settings.cooldown_of(label) for label in classes]
         table = np.column_stack([rules, costs[:, :2], cooldowns, guides, swings]).astype(np.float32, order="C")
         basis = section.array("basis", np.float32, moments.COMPONENTS, moments.VALUES)
-        return cls(basis, *network.Weights.of(section, len(classes)), table, points)
+        return cls(basis, *network.Weights.of(section, len(classes)).quantised(), table, points)
 
     def points_of(self, label: int) -> Floats:
         return _points_of(self.classes[label, decision.RULES_SIZE :], self.points)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from kinecue.arrays import Floats
+from kinecue.arrays import Array, Floats
 from kinecue.compiled import kernel
 from kinecue.methods.multiscale.live.moments import FEATURES
 from kinecue.model_file import Section
@@ -19,6 +19,7 @@ REST, OTHER = range(2)
 """Their outputs follow the classes'."""
 
 _ONE, _HALF = np.float32(1), np.float32(0.5)
+_MOST_UNITS = np.iinfo(np.int16).max
 
 
 def output_count(classes: int) -> int:
@@ -40,13 +41,24 @@ class Weights(NamedTuple):
         gates = section.array("gates", np.float32, width + 1, 3 * memory)
         recurrent = section.array("recurrent", np.float32, memory, 3 * memory)
         readout = section.array("readout", np.float32, width + memory + 1, output_count(classes))
-        return cls(*map(_aligned, (dense, gates, recurrent, readout)))
+        return cls(dense, gates, recurrent, readout)
+
+    def quantised(self) -> tuple[Array, Array, Array, Array, Floats]:
+        """As `respond` takes them: each matrix in 16-bit multiples of its own unit, and then the four units.
+
+        Fetching the weights is most of a tick's work, and this halves it.
+        """
+        units = np.array([max(np.abs(matrix).max(), 1e-20) / _MOST_UNITS for matrix in self], np.float32)
+        dense, gates, recurrent, readout = (
+            _aligned(np.rint(matrix / unit).astype(np.int16)) for matrix, unit in zip(self, units, strict=True)
+        )
+        return dense, gates, recurrent, readout, units
 
 
-def _aligned(matrix: Floats) -> Floats:
+def _aligned(matrix: Array) -> Array:
     """A copy that starts on a cache line, so that no vector load straddles two. numpy aligns to 16 bytes only."""
     room = np.empty(matrix.nbytes + 64, np.uint8)
-    copy: Floats = np.ndarray(matrix.shape, matrix.dtype, room, -room.ctypes.data % 64)
+    copy: Array = np.ndarray(matrix.shape, matrix.dtype, room, -room.ctypes.data % 64)
     copy[:] = matrix
     return copy
 
@@ -77,11 +89,10 @@ def remember_lanes(gates: Floats, recurrence: Floats, memory: Floats, updated: F
 
 
 @kernel()
-def _apply(inputs: Floats, matrix: Floats, outputs: Floats) -> None:
-    """outputs = inputs @ matrix, plus the biases if it has them.
+def _apply(inputs: Floats, matrix: Array, unit: float, outputs: Floats) -> None:
+    """outputs = (inputs @ matrix, plus the biases if it has them) × unit.
 
-    Fetching the weights is most of the work, so the rows of inputs that were rectified to zero are left out. Four rows
-    at a time spare most of the stores.
+    The rows of inputs that were rectified to zero are never fetched. Four rows at a time spare most of the stores.
     """
     rows, count, size = np.empty(len(inputs), np.int64), 0, len(outputs)
     for i in range(len(inputs)):
@@ -92,29 +103,39 @@ def _apply(inputs: Floats, matrix: Floats, outputs: Floats) -> None:
     for i in range(0, count - 3, 4):
         a, b, c, d = inputs[rows[i]], inputs[rows[i + 1]], inputs[rows[i + 2]], inputs[rows[i + 3]]
         first, second, third, fourth = matrix[rows[i]], matrix[rows[i + 1]], matrix[rows[i + 2]], matrix[rows[i + 3]]
-        for j in range(size):
-            outputs[j] += a * first[j] + b * second[j] + c * third[j] + d * fourth[j]
+        for j in range(size):  # Without the casts, numba would multiply in 64 bits.
+            pair = a * np.float32(first[j]) + b * np.float32(second[j])
+            outputs[j] += pair + c * np.float32(third[j]) + d * np.float32(fourth[j])
     for row in rows[count - count % 4 : count]:
         a, first = inputs[row], matrix[row]
         for j in range(size):
-            outputs[j] += a * first[j]
+            outputs[j] += a * np.float32(first[j])
+    for j in range(size):
+        outputs[j] *= unit
 
 
 @kernel()
 def respond(
-    memory: Floats, features: Floats, dense: Floats, gates: Floats, recurrent: Floats, readout: Floats, logits: Floats
+    memory: Floats,
+    features: Floats,
+    dense: Array,
+    gates: Array,
+    recurrent: Array,
+    readout: Array,
+    units: Floats,
+    logits: Floats,
 ) -> None:
-    """Take one tick's features, update `memory` and fill `logits`."""
+    """Take one tick's features, update `memory` and fill `logits`. The weights are those of `Weights.quantised`."""
     width, size = dense.shape[1], len(memory)
     scratch = np.empty(width + 7 * size, np.float32)
     hidden, updated = scratch[:width], scratch[width : width + size]
     gate_inputs, recurrence = scratch[width + size : width + 4 * size], scratch[width + 4 * size :]
-    _apply(features, dense, hidden)
+    _apply(features, dense, units[0], hidden)
     for i in range(width):
         hidden[i] = max(hidden[i], np.float32(0))
-    _apply(hidden, gates, gate_inputs)
-    _apply(memory, recurrent, recurrence)
+    _apply(hidden, gates, units[1], gate_inputs)
+    _apply(memory, recurrent, units[2], recurrence)
     _remember(gate_inputs, recurrence, memory, updated)
     for i in range(size):
         memory[i] = updated[i]
-    _apply(scratch[: width + size], readout, logits)
+    _apply(scratch[: width + size], readout, units[3], logits)
