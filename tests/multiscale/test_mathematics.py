@@ -117,7 +117,7 @@ def test_the_live_network_equals_the_textbook_one(network):
     rounded = Weights(*(matrix * unit for matrix, unit in zip(matrices, units, strict=True)))
     assert logits == pytest.approx(textbook_logits(rounded, features)[:, 0], abs=1e-4)
     for near, exact in zip(rounded, weights, strict=True):
-        assert near == pytest.approx(exact, abs=abs(exact).max() / 65000)
+        assert abs(near - exact).max() <= abs(exact).max() / 65000
 
 
 @pytest.mark.parametrize("name", Weights._fields)

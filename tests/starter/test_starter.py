@@ -9,6 +9,8 @@ from kinecue.messages import Transition
 from kinecue.recognizer import recognize
 from kinecue.starter.repertoire import flurry, performance
 from kinecue.synthetic import Person, at_a_desk, jittery
+from kinecue.synthetic.body_ways import bounce
+from kinecue.synthetic.performer import Performer
 from kinecue.synthetic.views import in_a_picture, pinned
 
 STRANGERS = range(1000, 1012)  # The model learned from none of them.
@@ -109,3 +111,9 @@ def test_an_unknown_gesture_is_refused_with_the_known_ones():
 
 def test_it_is_described_as_needing_no_depth():
     assert Model.load("starter").describe()["depth"] is False
+
+
+def test_brisk_little_hops_fire_one_by_one_under_a_tracker_that_pins_the_hips(built_in):
+    for one in STRANGERS[:4]:
+        hops = [("jump", bounce(np.random.default_rng([one, hop]))) for hop in range(5)]
+        assert fired(built_in, pinned(Performer(one).act(hops, "hops"))) == ["jump"] * 5

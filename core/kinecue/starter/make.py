@@ -24,13 +24,11 @@ _ONE_FLURRY_IN = 3
 _VARIED = ["kick", "wave"]  # People differ most in these, so twice as many do them.
 _PINNED = 0.4  # The share of people whose tracker does not show the body's travel.
 _EFFORT = 0.7
-# People who wait hardly move their legs, and trackers see legs worst. So these gain recall for no false trigger there.
-_EAGER_LEGS = {"sensitivity.jump": 0.65, "sensitivity.duck": 0.65, "sensitivity.kick": 0.7}
-_STRICTER_WAVE = {"sensitivity.wave": 0.4}  # At 0.5, fidgeting fires it. High waves are found as well at 0.4.
+_SETTINGS = {"sensitivity.kick": 0.55}  # Kicks to the side differ most from the made-up ones. More fires on walking.
 
 
 def make(people: int = _PEOPLE, effort: float = _EFFORT) -> Model:
-    settings = MultiscaleSettings.parse({"effort": effort, **_EAGER_LEGS, **_STRICTER_WAVE})
+    settings = MultiscaleSettings.parse({"effort": effort, **_SETTINGS})
     rng = np.random.default_rng(settings.seed)
     shown = [performance(rng.permutation(list(GESTURES)).tolist(), one, f"synthetic{one}") for one in range(people)]
     judged = min(people, _JUDGED_PEOPLE)

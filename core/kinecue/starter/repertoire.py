@@ -46,7 +46,8 @@ _REPERTOIRE = {
         (arms.clap_once_or_twice, arms.applaud, arms.clap_with_long_arms),
     ),
     "jump": Gesture(
-        "Bend your knees, and jump with both feet.", (body.jump_with_a_swing, body.hop, body.jump_with_knees_up)
+        "Bend your knees, and jump with both feet.",
+        (body.jump_with_a_swing, body.hop, body.jump_with_knees_up, body.bounce),
     ),
     "duck": Gesture(
         "Crouch or squat, and stand up again.",

@@ -47,6 +47,18 @@ def hop(rng: Generator) -> Movement:
     return _jumping(rng, rng.uniform(22, 45), rng.uniform(0.05, 0.18), (arms, arms), rng.uniform(0, 10))
 
 
+def bounce(rng: Generator) -> Movement:
+    """A brisk little hop from the knees, with the trunk upright and the arms left hanging."""
+    dip, take_off, *flight, landing, recovery = _jumping(
+        rng, rng.uniform(20, 38), rng.uniform(0.03, 0.1), (None, None), 0
+    )
+    pace = rng.uniform(0.4, 0.7)
+    dip, take_off, landing, recovery = (
+        (pace * seconds, pose._replace(lean=pose.lean / 4)) for seconds, pose in (dip, take_off, landing, recovery)
+    )
+    return [dip, take_off, *flight, landing, recovery]
+
+
 def jump_with_a_swing(rng: Generator) -> Movement:
     raised = rng.uniform(15, 70)
     arms = (aim(-rng.uniform(10, 40), -20), aim(10)), (aim(raised, 35), aim(raised + rng.uniform(20, 70), 5))

@@ -14,10 +14,9 @@ from kinecue.method import NO_CLASS, Estimate
 from kinecue.methods.multiscale.live.network import AGE_EDGES_S, AGES, OTHER, REST
 from kinecue.methods.multiscale.live.sketch import RATE
 
-EARLY_BAR, LATE_BAR, DWELL_S, ALLOWED_COST, TOLERANCE, STILL_COST, COOLDOWN_S = range(7)
+EARLY_BAR, LATE_BAR, DWELL_S, ALLOWED_COST, STILL_COST, COOLDOWN_S = range(6)
 """A class's rules: the bar early and late in an action, the seconds of certainty that trigger, the alignment's cost
-that neither helps nor harms, the class's own unit of that cost, the cost for someone who stands still, and the time in
-which the class cannot fire again."""
+that neither helps nor harms, that cost for someone who stands still, and the time in which it cannot fire again."""
 RULES_SIZE = COOLDOWN_S + 1
 
 UNCHECKED, NOT_NOW = -1.0, -2.0
@@ -39,11 +38,18 @@ _MIDDLES_S = (np.r_[0, AGE_EDGES_S] + np.r_[AGE_EDGES_S, AGE_EDGES_S[-1] + 1]) /
 _REST_WEIGHT, _REPEAT_WEIGHT = 0.12, 0.05
 _ENDS_BELOW, _ENDS_AFTER_S, _RESTING = 0.3, 0.15, 0.5
 _WORTH_CHECKING = 0.15  # Even a perfect fit lifts no smaller probability over a bar.
-# The cost over the allowed cost counts for no less than the first, and nothing fires above the second.
-_BEST_FIT, _WORST_FIT = 0.3, 1.3
-# Higher is later and surer among similar classes. Tuned on eight arm gestures of MSRC-12 and the twenty of MSR
-# Action3D.
-_EARLY_RIVALS, _LATE_RIVALS = 3, 0.6
+
+# A misfit is the alignment's cost over the allowed cost. What follows was tuned on the odd subjects of MSRC-12, MSR
+# Action3D, UTKinect and the webcam clips, for the most recall at the fewest false triggers on everyday footage.
+_NOISE_COST = 0.015  # Added to every cost. A closer fit says no more, least of all for a gesture as small as a nod.
+_LEAST_MISFIT = 0.3  # Even where much is allowed, as in counting, the network must have its say.
+_WORST_MISFIT = 2.4  # Nothing fires above it, however sure the network is.
+_LEAST_DOUBT = 0.015  # A network that is surer than this is right no more often.
+_REST_DOUBT = 2.5  # A body that may be at rest counts so many times more than one that may be doing something else.
+# The powers of the misfit. A fit says much against no class, and less against other classes, which may fit as well.
+_POWER, _RIVALS_POWER = 1.5, 0.8
+_EARLY_RIVALS, _LATE_RIVALS = 2.4, 1.2  # Other classes count for more while waiting may yet tell them apart.
+_REPEAT_POWER = 1.4  # Higher fires twice in one performance less often, and misses more quick repeats.
 
 
 @kernel("i8(i8)")
@@ -134,18 +140,14 @@ def nominate(state: Floats, logits: Floats, rules: Floats, speed: float) -> tupl
 
 
 @kernel()
-def _checked(share: float, nothing: float, rules: Floats, cost: float, progress: float) -> float:
-    """A class's probability, after that of no class has been multiplied by the cost over the allowed cost.
-
-    A fit says nothing against the other classes. They count for more early in an action, when waiting may yet tell them
-    apart. And a fit is worth only as much as it differs from standing still, which is nothing for a nod.
-    """
+def _checked(share: float, rest: float, other: float, rules: Floats, cost: float, progress: float) -> float:
+    """A class's probability, after those of rest, other movement and the other classes are weighed by its misfit."""
     if cost in (UNCHECKED, NOT_NOW):
         return share
-    best_fit = min(max(2 * rules[TOLERANCE] / rules[STILL_COST], _BEST_FIT), _WORST_FIT)
-    misfit = max(cost / rules[ALLOWED_COST], best_fit)
-    rivals = _between(_EARLY_RIVALS, _LATE_RIVALS, progress) * max(1 - share - nothing, 0)
-    return float(share / (share + rivals + (nothing + 1e-4) * misfit))
+    misfit = max((cost + _NOISE_COST) / rules[ALLOWED_COST], _LEAST_MISFIT)
+    nothing = _REST_DOUBT * rest + other + _LEAST_DOUBT
+    rivals = _between(_EARLY_RIVALS, _LATE_RIVALS, progress) * max(1 - share - rest - other, 0)
+    return float(share / (share + nothing * misfit**_POWER + rivals * misfit**_RIVALS_POWER))
 
 
 @kernel()
@@ -178,26 +180,28 @@ def decide(state: Floats, logits: Floats, rules: Floats, cost: float) -> bool:
     """After `nominate`, take what the likeliest class's alignment costs. Returns whether it fired."""
     classes, candidate, previous = len(rules), int(state[_CANDIDATE]) - 1, last_fired(state)
     shares, own = state[_COOLING_S + classes :], rules[candidate]
-    nothing = shares[classes + REST] + shares[classes + OTHER]
-    state[_SCORE] = score = _checked(shares[candidate], nothing, own, cost, state[_PROGRESS])
+    rest, other = shares[classes + REST], shares[classes + OTHER]
+    state[_SCORE] = score = _checked(shares[candidate], rest, other, own, cost, state[_PROGRESS])
     if cost == NOT_NOW:
         score = 0.0
-    elif candidate == previous and (cost == UNCHECKED or not state[_RESTED]):
+    elif candidate == previous and cost == UNCHECKED:
         score *= state[_NEW]
+    elif candidate == previous and not state[_RESTED]:
+        score *= state[_NEW] ** _REPEAT_POWER
     bar = _between(own[EARLY_BAR], own[LATE_BAR], state[_PROGRESS])
     evidence = max(state[_EVIDENCE] + (score - bar) / (1 - bar) / RATE, 0.0)
     # While a poor fit holds a trigger back, evidence must not pile up and outlast its cause.
     state[_EVIDENCE] = min(evidence, 1.5 * own[DWELL_S])
-    fired = evidence >= own[DWELL_S] and cost != NOT_NOW and cost < _WORST_FIT * own[ALLOWED_COST]
+    fired = evidence >= own[DWELL_S] and cost != NOT_NOW and cost < _WORST_MISFIT * own[ALLOWED_COST]
     if fired:
         _fire(state, candidate, own, logits[classes + 2 : -1])
     elif previous != NO_CLASS:
         state[_DOUBT_S] = state[_DOUBT_S] + 1 / RATE if shares[previous] < _ENDS_BELOW else 0.0
-        state[_RESTED] = state[_RESTED] or shares[classes + REST] > _RESTING
+        state[_RESTED] = state[_RESTED] or rest > _RESTING
         if state[_DOUBT_S] > _ENDS_AFTER_S:
             state[_ACTION] = 0
     best = candidate if fired else _label(state, shares, classes)
-    state[_BEST], state[_CONFIDENCE] = best + 1, min(nothing if best == NO_CLASS else shares[best], 1.0)
+    state[_BEST], state[_CONFIDENCE] = best + 1, min(rest + other if best == NO_CLASS else shares[best], 1.0)
     return bool(fired)
 
 

@@ -93,11 +93,11 @@ def judge(
     guide = classes[candidate, decision.RULES_SIZE :]
     swing.advance(swung, described, classes[swing.current(swung)[0], decision.RULES_SIZE :], hidden)
     share = decision.probability(state, len(classes), candidate)
-    fired = bool(guide[swing.SWINGS]) and swing.begins(swung, described, candidate, share, guide, hidden)
+    fired = bool(guide[swing.LENGTH]) and swing.begins(swung, described, candidate, share, guide, hidden)
     swinging, cosine = swing.current(swung)
     if swinging != NO_CLASS:
         decision.impose(state, logits, classes, swinging, cosine, fired)
-    elif ticks and not guide[swing.SWINGS]:
+    elif ticks and not guide[swing.LENGTH]:
         cost = alignment.follow(aligned, described, candidate, guide, points, hidden, ticks)
         fired = decision.decide(state, logits, classes, cost)
         if fired and candidate == last_fired and performance.is_resumed(performed, described, guide, points, hidden):

@@ -29,7 +29,7 @@ CONSTANTS = {
 
 # In place of the dial, for a class that is no single swing. A count has no need to be early, so it can wait longer and
 # then accept far more. Tuned on the odd subjects of UI-PRMD.
-_COUNTING = 0.45, 0.25, 0.3, 10.0
+_COUNTING = 0.5, 0.3, 0.3, 8.0
 
 _Bar = Annotated[float, Field(gt=0, lt=1)]
 _Positive = Annotated[float, Field(gt=0, le=1e3)]
@@ -67,7 +67,7 @@ class Learned(NamedTuple):
             swings[:] = [swing.learn(_points_of(guide, points), guide) for guide in guides]
         rules[:, -1] *= costs[:, 0]
         cooldowns = [settings.cooldown_of(label) for label in classes]
-        table = np.column_stack([rules, costs[:, :2], cooldowns, guides, swings]).astype(np.float32, order="C")
+        table = np.column_stack([rules, costs[:, 1], cooldowns, guides, swings]).astype(np.float32, order="C")
         basis = section.array("basis", np.float32, moments.COMPONENTS, moments.VALUES)
         return cls(basis, *network.Weights.of(section, len(classes)).quantised(), table, points)
 

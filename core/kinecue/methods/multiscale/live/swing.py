@@ -14,17 +14,20 @@ from kinecue.methods.multiscale.live.alignment import GUIDE_SIZE, NEEDED_BONES, 
 from kinecue.methods.multiscale.live.description import PLACES, RECALLED_TICKS, in_view, recall
 from kinecue.methods.multiscale.live.sketch import RATE
 
-SWINGS, _REST, _STROKE = GUIDE_SIZE, GUIDE_SIZE + 1, GUIDE_SIZE + 1 + PLACES
-"""After a class's guide: whether it is counted in this way, its pose of rest, and the way from there to the turn."""
+LENGTH, _REST, _STROKE = GUIDE_SIZE, GUIDE_SIZE + 1, GUIDE_SIZE + 1 + PLACES
+"""After a class's guide: the stroke's length, or 0 if the class is not counted in this way; its pose of rest; and the
+stroke, which is the way from there to the turn."""
 SIZE = 1 + 2 * PLACES
 
 # Reach is a share of the stroke. These were tuned on the odd subjects of UI-PRMD and MSRC-12.
 _LEAST_RISE = 0.3  # Half of the taught extent must count, also when the body has not come all the way back.
-_LEAST_REACH, _FULL_REACH = 0.25, 0.8  # Short of the second, a swing counts only once it turns.
+_LATER_RISE = 0.2  # Within a set, a repetition in poor form may go only partly along the stroke.
+_LEAST_REACH = 0.8  # As a share of that rise. Coming back to rest from the other side is no swing.
+_FULL_REACH = 0.8  # Short of this, a swing counts only once it turns.
 _RETURNED = 0.5  # The share of its rise by which a swing must fall before another can begin.
 # The least cosine between a movement and the stroke. Form decays within a set, but a fidget must not begin one.
 _FIRST_COSINE, _LATER_COSINE, _SET_S = 0.8, 0.45, 12.0
-_SHORTEST_STROKE = 0.2  # Weighted metres. A smaller one is lost in a tracker's noise.
+_NOISE = 0.06  # Weighted metres. A smaller rise may be a tracker's noise, so a stroke must be twice as long.
 _SURE = 0.5  # With this probability from the network, a first swing needs no better cosine than a later one.
 
 # The state: the class of the last swing, counted from 1; whether that swing is over; its cosine; where it began, how
@@ -41,12 +44,12 @@ def learn(points: Floats, feature_weights: Floats) -> Floats:
     direction = np.linalg.svd(together, full_matrices=False)[2][0]
     direction *= np.sign((together @ direction).sum())
     length = float(np.median([(move @ direction).max() for move in moves]))
-    if length < _SHORTEST_STROKE:
+    if length < 2 * _NOISE:
         return np.zeros(SIZE)
     if np.mean([_is_one_swing(move / length, direction) for move in moves]) < 0.8:
         return np.zeros(SIZE)
     stroke = np.divide(direction * length, scale, out=np.zeros(PLACES), where=scale > 0)
-    numbers: Floats = np.r_[1, np.mean([take[0] for take in takes], axis=0), stroke]
+    numbers: Floats = np.r_[length, np.mean([take[0] for take in takes], axis=0), stroke]
     return numbers
 
 
@@ -104,7 +107,10 @@ def begins(state: Floats, described: Floats, label: int, share: float, guide: Fl
         return False
     weights = in_view(guide, hidden)
     reach = _reach(described, guide, weights)
-    if reach < _LEAST_REACH:
+    in_set = state[_LABEL] == label + 1 and state[_SINCE_PEAK] < _SET_S * RATE
+    least_rise = max(_LATER_RISE if in_set else _LEAST_RISE, _NOISE / guide[LENGTH])
+    rest = min(state[_TROUGH], 0.0) if in_set else 0.0  # People come to rest elsewhere than they did in the takes.
+    if reach - rest < _LEAST_REACH * least_rise:
         return False
     earlier = recall(described, state[_SINCE_PEAK] if state[_LABEL] else RECALLED_TICKS)
     if len(earlier) < 2 or (reach < _FULL_REACH and reach > _reach(earlier[-1], guide, weights)):
@@ -114,8 +120,7 @@ def begins(state: Floats, described: Floats, label: int, share: float, guide: Fl
         if _reach(earlier[row], guide, weights) < trough:
             lowest, trough = row, _reach(earlier[row], guide, weights)
     cosine = _cosine(earlier[lowest], described, guide, weights)
-    in_set = state[_LABEL] == label + 1 and state[_SINCE_PEAK] < _SET_S * RATE
-    if reach - trough < _LEAST_RISE or cosine < (_LATER_COSINE if in_set or share > _SURE else _FIRST_COSINE):
+    if reach - trough < least_rise or cosine < (_LATER_COSINE if in_set or share > _SURE else _FIRST_COSINE):
         return False
     state[_LABEL], state[_OVER], state[_COSINE], state[_TROUGH] = label + 1, 0, cosine, trough
     state[_PEAK], state[_REACH], state[_SINCE_PEAK] = reach, reach, 0

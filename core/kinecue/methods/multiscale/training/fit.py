@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from kinecue.arrays import Floats
 from kinecue.method import Progress, Trained
+from kinecue.methods.multiscale.live.decision import ALLOWED_COST
 from kinecue.methods.multiscale.live.sketch import READINGS
 from kinecue.methods.multiscale.settings import MultiscaleSettings
 from kinecue.methods.multiscale.training.footage import Footage, gather
@@ -15,22 +17,25 @@ from kinecue.methods.multiscale.training.trainer import Plan, Trainer
 from kinecue.motion import TrainingSet
 
 # As `Facts.dial`, from a sensitivity of 0 to 1. Tuned on the odd subjects of MSRC-12, with one teacher: strict for the
-# fewest false triggers that keep 97 % of the teacher's performances, balanced for the fewest that keep 78 % of others'.
+# fewest false triggers that keep 98 % of the teacher's performances, balanced for the fewest that keep 71 % of others'.
 _DIAL = [
-    (0.9, 0.7, 0.15, 0.55),
-    (0.8, 0.5, 0.07, 1.0),
-    (0.68, 0.35, 0.07, 2.1),
-    (0.55, 0.3, 0.05, 4.0),
-    (0.45, 0.25, 0.04, 8.0),
+    (0.7, 0.55, 0.065, 0.45),
+    (0.62, 0.46, 0.05, 0.68),
+    (0.61, 0.39, 0.05, 1.4),
+    (0.58, 0.3, 0.05, 2.6),
+    (0.5, 0.25, 0.04, 5.0),
 ]
 # With plenty of takes a network is surer of itself, and so has higher bars.
 _DIAL_WITH_PLENTY = [
-    (0.97, 0.9, 0.15, 0.7),
-    (0.94, 0.75, 0.07, 1.3),
-    (0.88, 0.6, 0.04, 3.5),
-    (0.65, 0.4, 0.04, 5.0),
-    (0.5, 0.3, 0.03, 8.0),
+    (0.92, 0.8, 0.065, 0.5),
+    (0.88, 0.68, 0.05, 0.8),
+    (0.85, 0.55, 0.04, 1.45),
+    (0.7, 0.4, 0.04, 2.6),
+    (0.55, 0.3, 0.03, 5.0),
 ]
+# Beyond four classes, the allowed cost grows with this power of their number: they share the network's probability,
+# and each is a check on the others. Tuned on the odd subjects of UTKinect, MSR Action3D and MSRC-12.
+_FEW_CLASSES, _CROWDING, _MANY_CLASSES = 4, 0.38, 20
 _UNCHECKED_DIAL = [(0.85, 0.55, 0.05, 1.0)] * len(_DIAL)
 
 _NEGATIVES_PER_STEP, _MOST_NEGATIVES = 3.5, 12000
@@ -43,7 +48,7 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress, c
     plan = Plan.of(len(data.examples), settings.effort)
     classes, steps = len(data.classes), plan.steps
     footage = with_mirror_images(gather(data, READINGS[settings.body]), settings.mirrored(data.classes))
-    dial = np.array(_DIAL) + footage.plenty * np.subtract(_DIAL_WITH_PLENTY, _DIAL)
+    dial = _dial(footage.plenty, classes)
     seen, held = hold_back(footage)
     count = int(min(_NEGATIVES_PER_STEP * steps, _MOST_NEGATIVES) / 2)
     negatives = make_negatives(seen, count, rng)
@@ -67,3 +72,9 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress, c
     takes, odd = templates(footage, classes)
     outlook = forecast(halfway, settings, data.classes, footage, held, odd)
     return Trained({"detector": trainer.section(takes, dial)}, outlook)
+
+
+def _dial(plenty: float, classes: int) -> Floats:
+    dial: Floats = np.array(_DIAL) + plenty * np.subtract(_DIAL_WITH_PLENTY, _DIAL)
+    dial[:, ALLOWED_COST] *= (np.clip(classes, _FEW_CLASSES, _MANY_CLASSES) / _FEW_CLASSES) ** _CROWDING
+    return dial
