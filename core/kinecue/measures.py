@@ -18,6 +18,8 @@ _VALUES = _ANGLES + len(ANGLES)
 _SPEEDS, _UP = _VALUES, 2 * _VALUES
 _LONGEST_LEGS = _UP + 3
 STATE_SIZE = _LONGEST_LEGS + 1
+# Messages give degrees to a tenth, and shares and metres to a thousandth.
+_STEPS_PER_UNIT = np.r_[10, 10, np.full(_ANGLES - _CROUCH, 1000), np.full(len(ANGLES), 10)]
 
 _MIDDLE, _TIP = 1, 2  # A limb's elbow or knee, and its wrist or ankle, counted from its root.
 _UPRIGHT_S = 8.0
@@ -36,25 +38,11 @@ def start() -> Floats:
 
 
 def message(state: Floats, session: str, body: str, seq: int, t: float) -> Measures:
-    degrees = [_rounded(value, 1) for value in state[[_SIDE, _FORWARD, *range(_ANGLES, _VALUES)]].tolist()]
-    crouch, *places = (_rounded(value, 3) for value in state[_CROUCH:_ANGLES].tolist())
-    hands: list[Any] = [None if place[0] is None else tuple(place) for place in (places[:3], places[3:])]
-    return Measures(
-        session,
-        body,
-        seq,
-        t,
-        degrees[0],
-        degrees[1],
-        crouch,
-        hands[0],
-        hands[1],
-        dict(zip(ANGLES, degrees[2:], strict=True)),
-    )
-
-
-def _rounded(value: float, digits: int) -> float | None:
-    return None if math.isnan(value) else round(value, digits) + 0.0
+    rounded = np.rint(state[:_VALUES] * _STEPS_PER_UNIT) / _STEPS_PER_UNIT + 0.0  # The sum turns -0.0 into 0.0.
+    values: list[Any] = [None if math.isnan(value) else value for value in rounded.tolist()]
+    left, right = (None if values[x] is None else tuple(values[x : x + 3]) for x in (_HANDS, _HANDS + 3))
+    angles = dict(zip(ANGLES, values[_ANGLES:], strict=True))
+    return Measures(session, body, seq, t, values[_SIDE], values[_FORWARD], values[_CROUCH], left, right, angles)
 
 
 @kernel()

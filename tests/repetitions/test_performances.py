@@ -90,6 +90,16 @@ def test_repetitions_in_poor_form_that_never_come_all_the_way_back_are_counted(m
     assert [each.label for each in found] == ["squat"] * 6
 
 
+def test_a_weak_repetition_counts_within_a_set_but_begins_none():
+    model = kinecue.train(Person(1).examples(["squat"])).for_counting()
+    recording = Person(1).perform(["squat"] * 4)
+    weak = scaled(recording, 0.32)
+    assert kinecue.count_repetitions(model, weak) == []
+    tired = recording.spans[2].start
+    tiring = replace(recording, joints=np.concatenate([recording.joints[:tired], weak.joints[tired:]]))
+    assert len(kinecue.count_repetitions(model, tiring)) == 4
+
+
 def test_counting_tells_exercises_apart(model):
     order = ["squat", "wave", "arms_out", "arms_out", "punch", "squat", "wave", "wave"]
     found = kinecue.count_repetitions(model.for_counting(), Person(6).perform(order, rest=0.3))
