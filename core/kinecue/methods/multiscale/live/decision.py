@@ -16,7 +16,7 @@ from kinecue.methods.multiscale.live.sketch import RATE
 
 EARLY_BAR, LATE_BAR, DWELL_S, ALLOWED_COST, STILL_COST, COOLDOWN_S = range(6)
 """A class's rules: the bar early and late in an action, the seconds of certainty that trigger, the alignment's cost
-that neither helps nor harms, that cost for someone who stands still, and the time in which it cannot fire again."""
+that neither helps nor harms, the cost for someone who stands still, and the time in which it cannot fire again."""
 RULES_SIZE = COOLDOWN_S + 1
 
 UNCHECKED, NOT_NOW = -1.0, -2.0
@@ -37,7 +37,7 @@ _MIDDLES_S = (np.r_[0, AGE_EDGES_S] + np.r_[AGE_EDGES_S, AGE_EDGES_S[-1] + 1]) /
 # wanted sooner, so it gives those habits less weight.
 _REST_WEIGHT, _REPEAT_WEIGHT = 0.12, 0.05
 _ENDS_BELOW, _ENDS_AFTER_S, _RESTING = 0.3, 0.15, 0.5
-_WORTH_CHECKING = 0.15  # Even a perfect fit lifts no smaller probability over a bar.
+_WORTH_CHECKING = 0.15  # A class that is less likely is not aligned with its takes, and cannot fire.
 
 # A misfit is the alignment's cost over the allowed cost. What follows was tuned on the odd subjects of MSRC-12, MSR
 # Action3D, UTKinect and the webcam clips, for the most recall at the fewest false triggers on everyday footage.

@@ -27,16 +27,16 @@ _DIAL = [
 ]
 # With plenty of takes a network is surer of itself, and so has higher bars.
 _DIAL_WITH_PLENTY = [
-    (0.92, 0.8, 0.065, 0.5),
-    (0.88, 0.68, 0.05, 0.8),
-    (0.85, 0.55, 0.04, 1.45),
-    (0.7, 0.4, 0.04, 2.6),
+    (0.95, 0.8, 0.065, 0.5),
+    (0.94, 0.65, 0.05, 0.85),
+    (0.93, 0.5, 0.04, 1.65),
+    (0.75, 0.4, 0.04, 2.8),
     (0.55, 0.3, 0.03, 5.0),
 ]
+_UNCHECKED_DIAL = [(0.85, 0.55, 0.05, 1.0)] * len(_DIAL)
 # Beyond four classes, the allowed cost grows with this power of their number: they share the network's probability,
 # and each is a check on the others. Tuned on the odd subjects of UTKinect, MSR Action3D and MSRC-12.
 _FEW_CLASSES, _CROWDING, _MANY_CLASSES = 4, 0.38, 20
-_UNCHECKED_DIAL = [(0.85, 0.55, 0.05, 1.0)] * len(_DIAL)
 
 _NEGATIVES_PER_STEP, _MOST_NEGATIVES = 3.5, 12000
 _HOLDING_SHARE = 0.5
