@@ -19,7 +19,7 @@ from kinecue.motion import TrainingSet
 # As `Facts.dial`, from a sensitivity of 0 to 1. Tuned on the odd subjects of MSRC-12, with one teacher: strict for the
 # fewest false triggers that keep 98 % of the teacher's performances, balanced for the fewest that keep 71 % of others'.
 _DIAL = [
-    (0.7, 0.55, 0.065, 0.45),
+    (0.78, 0.6, 0.05, 0.5),
     (0.62, 0.46, 0.05, 0.68),
     (0.61, 0.39, 0.05, 1.4),
     (0.58, 0.3, 0.05, 2.6),
@@ -27,7 +27,7 @@ _DIAL = [
 ]
 # With plenty of takes a network is surer of itself, and so has higher bars.
 _DIAL_WITH_PLENTY = [
-    (0.95, 0.8, 0.065, 0.5),
+    (0.97, 0.8, 0.05, 0.5),
     (0.94, 0.65, 0.05, 0.85),
     (0.93, 0.5, 0.04, 1.65),
     (0.75, 0.4, 0.04, 2.8),
