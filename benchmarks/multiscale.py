@@ -17,7 +17,7 @@ from kinecue.snapshot import Snapshot
 from kinecue.splitting import split
 from kinecue.synthetic import GESTURES, Person
 
-FRAMES, PEER_FRAMES, WINDOW, STREAMS = 2000, 100, 30, 24
+FRAMES, PEER_FRAMES, WINDOW, STREAMS, TURNS = 2000, 100, 30, 24, 5
 
 
 def windows(recording, ends):
@@ -71,10 +71,16 @@ def frame_times(model, streams, measured=False):
 
 def serving(model, name, streams, peer):
     queries = windows(streams[0], range(WINDOW, WINDOW + PEER_FRAMES))[:, None]
-    times = frame_times(model, streams)
-    ours = times.mean()
-    for what, predict in (("as a pipeline", peer.predict), ("without input checks", bare_peer(peer))):
-        theirs = seconds(lambda predict=predict: [predict(query) for query in queries]) / PEER_FRAMES
+    peers = {"as a pipeline": peer.predict, "without input checks": bare_peer(peer)}
+    runs, least = [], dict.fromkeys(peers, np.inf)
+    for _ in range(TURNS):  # In turns, because a shared machine changes its speed within seconds.
+        runs.append(frame_times(model, streams))
+        for what, predict in peers.items():
+            took = seconds(lambda predict=predict: [predict(query) for query in queries])
+            least[what] = min(least[what], took / PEER_FRAMES)
+    times = np.min(runs, axis=0)
+    ours = min(run.mean() for run in runs)
+    for what, theirs in least.items():
         yield Row(f"`step`, {name}", ours, f"pyRiemann's tangent space and logistic regression, {what}", theirs)
     yield Row(f"The slowest of {len(times):,} steps, {name}", times.max())
     ten = seconds(partial(play, model, streams[0], 10)) / FRAMES
