@@ -48,7 +48,7 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress, c
     plan = Plan.of(len(data.examples), settings.effort)
     classes, steps = len(data.classes), plan.steps
     footage = with_mirror_images(gather(data, READINGS[settings.body]), settings.mirrored(data.classes))
-    dial = _dial(footage.plenty, classes)
+    dial = _dial(footage, classes)
     seen, held = hold_back(footage)
     count = int(min(_NEGATIVES_PER_STEP * steps, _MOST_NEGATIVES) / 2)
     negatives = make_negatives(seen, count, rng)
@@ -74,7 +74,7 @@ def train(data: TrainingSet, settings: MultiscaleSettings, progress: Progress, c
     return Trained({"detector": trainer.section(takes, dial)}, outlook)
 
 
-def _dial(plenty: float, classes: int) -> Floats:
-    dial: Floats = np.array(_DIAL) + plenty * np.subtract(_DIAL_WITH_PLENTY, _DIAL)
+def _dial(footage: Footage, classes: int) -> Floats:
+    dial = footage.tapered(np.array(_DIAL), np.array(_DIAL_WITH_PLENTY))
     dial[:, ALLOWED_COST] *= (np.clip(classes, _FEW_CLASSES, _MANY_CLASSES) / _FEW_CLASSES) ** _CROWDING
     return dial

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -27,6 +28,8 @@ APART = 0.28
 _LONGEST_STRETCH = int(4 * FOOTAGE_RATE)
 _LONGEST_GAP = _LONGEST_SEARCHED = int(15 * FOOTAGE_RATE)
 _MOST_REST_POSES = 400
+
+_Amount = TypeVar("_Amount", float, Floats)
 
 
 @dataclass(eq=False)
@@ -68,7 +71,7 @@ class Footage:
         per_class = sum(not take.original for take in self.takes) / len({take.label for take in self.takes})
         return float(np.interp(np.log(per_class), np.log([15, 100]), [0, 1]))
 
-    def tapered(self, with_few: float, with_plenty: float) -> float:
+    def tapered(self, with_few: _Amount, with_plenty: _Amount) -> _Amount:
         return with_few + self.plenty * (with_plenty - with_few)
 
     @property
