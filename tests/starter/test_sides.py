@@ -3,7 +3,7 @@ import pytest
 from kinecue import starter
 from kinecue.methods.multiscale.live.sketch import READINGS
 from kinecue.methods.multiscale.training.footage import gather
-from kinecue.methods.multiscale.training.negatives import _slow_crouches
+from kinecue.methods.multiscale.training.negatives import _crouches, _slow
 from kinecue.methods.multiscale.training.sides import with_mirror_images
 from kinecue.skeleton import JOINTS
 from kinecue.synthetic import Person
@@ -33,7 +33,7 @@ def test_a_gesture_without_a_side_is_mirrored_and_one_with_a_side_is_not():
 def test_jumps_are_negatives_for_a_duck_unless_a_jump_is_taught_too(view):
     def told_from_jumps(gestures):
         classes, footage = footage_of([view(take) for take in gestures])
-        return {classes[label] for label in _slow_crouches(footage)}
+        return {classes[label] for label in _slow(_crouches(footage))}
 
     squats = Person(1).examples(["squat", "kick", "clap"])
     assert told_from_jumps(squats) == {"squat"}

@@ -3,6 +3,8 @@
 Unlike a gesture, it has no beginning and no end. Each part of the body drifts from pose to pose in its own time.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
@@ -21,6 +23,7 @@ from kinecue.methods.multiscale.training.footage import FOOTAGE_RATE, rise, with
 from kinecue.motion import interpolate
 
 _GRAVITY = 9.81
+_TORSO = [TRUNK, HEAD, SHOULDERS]
 
 # Where the right upper arm and forearm point (right, up, back) in the poses that people wait in.
 _WAITING_ARMS = np.array(
@@ -119,18 +122,14 @@ def jumping(rest: Floats, rng: np.random.Generator) -> Floats:
         keys += [(rng.uniform(0.15, 0.25), 0.0), (flight_s / 2, tuck), (flight_s / 2, 0.1)]
         keys.append((rng.uniform(0.12, 0.3), depth * rng.uniform(0.6, 1.2)))
     keys.append((rng.uniform(0.3, 0.7), 0.0))
-    seconds, angles = np.array(keys).T
-    times = seconds.cumsum()
-    t = np.arange(0, times[-1] + 0.2, 1 / FOOTAGE_RATE)
-    crouch = gaussian_filter1d(np.interp(t, times, angles), 1.5, mode="nearest")
+    t, (crouch,) = _eased(keys)
     path = np.repeat(rest[None], len(t), axis=0)
-    torso = [TRUNK, HEAD, SHOULDERS]
-    path[:, torso] = turned(path[:, torso], 2, 1, rng.uniform(0.1, 0.8) * crouch[:, None])
+    path[:, _TORSO] = turned(path[:, _TORSO], 2, 1, rng.uniform(0.1, 0.8) * crouch[:, None])
     path[:, LEFT_LEG:VELOCITY] = turned(path[:, LEFT_LEG:VELOCITY], 1, 2, crouch[:, None] * [1, -0.6, 1, -0.6])
     swing = rng.uniform(-0.7, 0.6) * crouch
     path[:, VELOCITY, 1] = rise(path)
     forwards, lift = rng.uniform(0, 2) * (rng.random() < 0.4), rng.uniform(0, 2)
-    for take_off in times[3:-1:4]:
+    for take_off in np.cumsum([seconds for seconds, _ in keys])[3:-1:4]:
         flying = (t >= take_off) & (t < take_off + flight_s)
         path[flying, VELOCITY, 1] = _GRAVITY * (take_off + flight_s / 2 - t[flying])
         path[flying, VELOCITY, 2] = -forwards
@@ -138,6 +137,31 @@ def jumping(rest: Floats, rng: np.random.Generator) -> Floats:
     arms = swing[:, None] + crouch[:, None] * [0, 0.4, 0, 0.4]
     path[:, LEFT_ARM:LEFT_LEG] = turned(path[:, LEFT_ARM:LEFT_LEG], 1, 2, arms)
     return path
+
+
+def sitting(rest: Floats, rng: np.random.Generator) -> Floats:
+    """Someone who sits down, stays a while and stands up, or only one of those.
+
+    Unlike in a squat, the shins stay nearly upright, so the hips go back. The trunk leans only on the way.
+    """
+    lean, seated = rng.uniform(0.25, 0.9), rng.uniform(0.8, 1.6)
+    # Seconds to each key, and there the angles of the trunk and of the thighs.
+    keys = [(0.0, 0.0, 0.0), (0.2, 0.0, 0.0), (rng.uniform(0.4, 0.9), lean, rng.uniform(0.15, 0.6) * seated)]
+    keys += [(rng.uniform(0.25, 0.6), 0.7 * lean, seated), (rng.uniform(0.3, 0.7), rng.uniform(-0.3, 0.3), seated)]
+    keys += [(rng.uniform(0.2, 1.2), rng.uniform(-0.3, 0.3), seated), (rng.uniform(0.3, 0.7), lean, seated)]
+    keys += [(rng.uniform(0.25, 0.5), lean, rng.uniform(0.2, 0.6) * seated), (rng.uniform(0.4, 0.7), 0.0, 0.0)]
+    t, (bend, thigh) = _eased(keys)
+    shin = rng.uniform(-0.25, 0.15) * thigh - rng.uniform(0, 0.2) * bend
+    path = np.repeat(rest[None], len(t), axis=0)
+    path[:, _TORSO] = turned(path[:, _TORSO], 2, 1, bend[:, None])
+    path[:, LEFT_LEG:VELOCITY] = turned(path[:, LEFT_LEG:VELOCITY], 1, 2, np.column_stack([thigh, shin] * 2))
+    arms = np.outer(bend, np.tile(rng.uniform(-0.4, 0.5, 2), 2)) + np.outer(thigh, [0, 1, 0, 1]) * rng.uniform(0, 0.7)
+    path[:, LEFT_ARM:LEFT_LEG] = turned(path[:, LEFT_ARM:LEFT_LEG], 1, 2, arms)
+    path[:, VELOCITY] = -np.gradient(path[:, LEFT_LEG:VELOCITY].sum(axis=1) / 2, axis=0) * FOOTAGE_RATE
+    if rng.random() < 0.5:
+        _stand(path, rng.uniform(0.1, 0.7), rng)
+    middle = len(t) // 2
+    return (path, path[:middle], path[middle:])[rng.integers(3)]
 
 
 def unsettle(path: Floats, rng: np.random.Generator) -> None:
@@ -158,6 +182,14 @@ def drift(rows: int, columns: int, seconds: float, rng: np.random.Generator) -> 
     share = (places - below)[:, None]
     noise: Floats = knots[below] + share * share * (3 - 2 * share) * (knots[below + 1] - knots[below])
     return 1.15 * noise
+
+
+def _eased(keys: Sequence[tuple[float, ...]]) -> tuple[Floats, Floats]:
+    """Each key is the seconds since the last, and some angles. Returns the rows' times, and each angle's curve."""
+    seconds, *angles = np.array(keys).T
+    times = seconds.cumsum()
+    t = np.arange(0, times[-1] + 0.2, 1 / FOOTAGE_RATE)
+    return t, gaussian_filter1d([np.interp(t, times, each) for each in angles], 1.5, mode="nearest")
 
 
 def _through(keys: Floats, rows: int, ease_s: float, rng: np.random.Generator) -> Floats:
@@ -182,11 +214,10 @@ def _stand(path: Floats, vigour: float, rng: np.random.Generator) -> None:
     bend, sway, twist, nod, crouch, turn, sideways, forwards, *legs = noise
     bend = 0.1 * bend + (rng.random() < 0.4) * 0.45 * bend.clip(0)
     crouch = ((rng.random() < 0.35) * 0.5 * (crouch + vigour * rng.random()).clip(0)).clip(0, 1.6)
-    torso = [TRUNK, HEAD, SHOULDERS]
     path[:, HEAD] = turned(path[:, HEAD], 2, 1, 0.2 * nod)
-    path[:, torso] = turned(path[:, torso], 2, 1, (bend + 0.3 * crouch).clip(-0.4, 1.7)[:, None])
-    path[:, torso] = turned(path[:, torso], 0, 1, 0.12 * sway[:, None])
-    upper = [*torso, *range(LEFT_ARM, LEFT_LEG)]
+    path[:, _TORSO] = turned(path[:, _TORSO], 2, 1, (bend + 0.3 * crouch).clip(-0.4, 1.7)[:, None])
+    path[:, _TORSO] = turned(path[:, _TORSO], 0, 1, 0.12 * sway[:, None])
+    upper = [*_TORSO, *range(LEFT_ARM, LEFT_LEG)]
     path[:, upper] = turned(path[:, upper], 0, 2, 0.2 * twist[:, None])
     for row, (swing, knee, spread, _) in ((LEFT_LEG, legs[:4]), (RIGHT_LEG, legs[4:])):
         thigh = crouch + 0.15 * swing + 0.2 * swing.clip(0)

@@ -32,15 +32,21 @@ def make_negatives(footage: Footage, count: int, rng: np.random.Generator) -> li
     """Up to `count`, not yet checked against the takes."""
     inventor, shown = Inventor(footage, rng), footage.shown
     retimed = near_misses.Retimer(footage, rng)
-    slow_crouches = _slow_crouches(footage)
+    crouches = _crouches(footage)
+    slow_crouches = _slow(crouches)
 
     def jumping(take: Take) -> Floats:
         return inventor.textured(everyday.jumping(inventor.rest(), rng))
 
+    def sitting(take: Take) -> Floats:
+        return inventor.textured(everyday.sitting(inventor.rest(), rng))
+
     # The shares were tuned on the odd subjects of MSRC-12. Everyday movement cuts the false triggers an hour to a
-    # third, jumps cut those by a quarter, and near misses cut those on untaught gestures by a quarter.
+    # third, jumps cut those by a quarter, and near misses cut those on untaught gestures by a quarter. Sitting was
+    # tried on the odd subjects of UTKinect and Florence 3D, whom it all but stops from firing a duck.
     makers = {
-        jumping: 0.08 if slow_crouches else 0,
+        jumping: 0.15 if slow_crouches else 0,
+        sitting: 0.12 if crouches else 0,
         lambda take: inventor.gesture(): 0.18,
         lambda take: inventor.textured(everyday.fidgeting(inventor.rest(), rng)): 0.13,
         lambda take: inventor.textured(everyday.bustling(inventor.rest(), rng)): 0.25,
@@ -79,17 +85,20 @@ def clear_of(footage: Footage, negatives: list[Negative]) -> list[Floats]:
     return [negative.sketches for negative, kept in zip(negatives, clear, strict=True) if kept]
 
 
-def _slow_crouches(footage: Footage) -> frozenset[int]:
-    """The classes, such as a duck or a bow, that a jump resembles for a moment. Empty if a class may be a jump."""
-    labels = set()
+def _crouches(footage: Footage) -> dict[int, float]:
+    """The classes in which the whole body goes down, such as a duck, a bow or a jump, and for how long it stays."""
+    seconds = {}
     for label in {take.label for take in footage.takes}:
         own = [take for take in footage.takes if take.label == label]
         roles = roles_of(own)
         if roles.body and roles.symmetric:
-            if np.median([_lingering_s(take) for take in own]) < _LINGERING_S:
-                return frozenset()
-            labels.add(label)
-    return frozenset(labels)
+            seconds[label] = float(np.median([_lingering_s(take) for take in own]))
+    return seconds
+
+
+def _slow(crouches: dict[int, float]) -> frozenset[int]:
+    """The crouches that a jump resembles only for a moment. None of them, if one is so quick that it may be a jump."""
+    return frozenset(crouches if min(crouches.values(), default=0) >= _LINGERING_S else ())
 
 
 def _lingering_s(take: Take) -> float:
