@@ -1,6 +1,5 @@
 """What training shows the network beyond the takes, and for how long."""
 
-
 import numpy as np
 import pytest
 from tests.support import triggers
