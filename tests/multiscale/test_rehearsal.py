@@ -43,4 +43,4 @@ def test_sitting_down_can_still_be_taught():
 def test_more_examples_never_get_less_training_and_its_length_is_bounded(effort):
     plans = [Plan.of(examples, effort) for examples in (1, 12, 50, 150, 400, 6000, 10**6)]
     assert plans == sorted(plans)
-    assert plans[0].steps < plans[-1].steps == plans[-3].steps == 2000 * effort
+    assert plans[0].steps < plans[-1].steps == plans[-2].steps

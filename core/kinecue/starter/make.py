@@ -23,11 +23,10 @@ _JUDGED_PEOPLE = 10  # The judge of clips keeps every take that it learns from, 
 _ONE_FLURRY_IN = 3
 _VARIED = ["kick", "wave"]  # People differ most in these, so twice as many do them.
 _PINNED = 0.4  # The share of people whose tracker does not show the body's travel.
-_EFFORT = 1.25
 _SETTINGS = {"sensitivity.kick": 0.55}  # Kicks to the side differ most from the made-up ones. More fires on walking.
 
 
-def make(people: int = _PEOPLE, effort: float = _EFFORT) -> Model:
+def make(people: int = _PEOPLE, effort: float = 1.0) -> Model:
     settings = MultiscaleSettings.parse({"effort": effort, **_SETTINGS})
     rng = np.random.default_rng(settings.seed)
     shown = [performance(rng.permutation(list(GESTURES)).tolist(), one, f"synthetic{one}") for one in range(people)]

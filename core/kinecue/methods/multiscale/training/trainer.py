@@ -23,11 +23,12 @@ from kinecue.model_file import Section
 _LANES, _TICKS, _STEPS_PER_STREAM = 48, 32, 16
 _HALF = _LANES // 2
 _MEMORY, _RATE = 64, 0.03
-# Steps by the number of examples. Half as many again gained nothing on the odd subjects of MSRC-12 and MSR Action3D.
-_EXAMPLES, _STEPS = (24, 72, 400), (240, 720, 2000)
-# The wider network costs half as much again to train and to run. Among the odd subjects, it gained nothing from the 80
-# and 144 examples of UTKinect and of MSRC-12's arm gestures, and a little from MSRC-12's 1,500. Wider is no better.
-_WIDE_FROM = 1800
+# Steps by the number of examples. For 144 and for 230, half as many again gained nothing on the odd subjects of
+# MSRC-12 and MSR Action3D.
+_EXAMPLES, _STEPS = (24, 72, 400, 2000), (240, 720, 2000, 3600)
+# The wider network costs twice as much to train and to run. Among the odd subjects, it gained nothing from the 80 and
+# 144 examples of UTKinect and of MSRC-12's arm gestures, and 0.01 of F1 from MSRC-12's 2,000.
+_WIDE_FROM = 2400
 
 
 class Plan(NamedTuple):
@@ -40,7 +41,7 @@ class Plan(NamedTuple):
     def of(cls, examples: int, effort: float) -> Self:
         """More examples get more steps, and more steps can fill a larger network."""
         steps = max(round(effort * float(np.interp(examples, _EXAMPLES, _STEPS))), 2)
-        return cls(steps, 128, 0.15) if steps < _WIDE_FROM else cls(steps, 192, 0.2)
+        return cls(steps, 128, 0.15) if steps < _WIDE_FROM else cls(steps, 256, 0.3)
 
 
 class _Half(NamedTuple):
