@@ -44,7 +44,7 @@ def test_kept_gestures_are_trained_together_with_ones_own_takes(page, server, le
         press(page, "Keep")
         expect(page.get_by_text(news)).to_be_visible()
     expect(page.locator(".gesture h2")).to_have_text(["hello", "jump", "duck", "None of these"])
-    assert lesson.train({"effort": 0.3})["state"] == "done"
+    assert lesson.train({})["state"] == "done"
     model = Model.from_bytes(lesson.served("GET", "/file").content)
     assert triggers(model, starter.demonstration("duck")) == ["duck"]
     assert triggers(model, Person(3).perform(["wave"])) == ["hello"]
